@@ -1,0 +1,78 @@
+"""Tell which cow, sheep or goat is in a photo, or that it is none of the enrolled ones."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from bovid_match.errors import (
+    BatchError,
+    BovidError,
+    GalleryError,
+    MissingExtraError,
+    ModelError,
+    OptionError,
+    PhotoError,
+    TrainingError,
+)
+
+if TYPE_CHECKING:
+    from bovid_match.evaluation.protocol import evaluate
+    from bovid_match.gallery.gallery import Gallery, verify
+    from bovid_match.matching.gms import gms
+    from bovid_match.matching.hamming import nearest
+    from bovid_match.options import Options
+    from bovid_match.scoring.pairs import PairMatch, match_pair
+    from bovid_match.scoring.results import Candidate, Failure, Result
+    from bovid_match.training.train import train as train  # not in __all__: it needs the extra
+
+__all__ = [
+    "BatchError",
+    "BovidError",
+    "Candidate",
+    "Failure",
+    "Gallery",
+    "GalleryError",
+    "MissingExtraError",
+    "ModelError",
+    "OptionError",
+    "Options",
+    "PairMatch",
+    "PhotoError",
+    "Result",
+    "TrainingError",
+    "evaluate",
+    "gms",
+    "match_pair",
+    "nearest",
+    "verify",
+]
+
+# These load on first use, so that `bovid-match --help` does not wait for numba and OpenCV.
+_MODULES = {
+    "Candidate": "scoring.results",
+    "Failure": "scoring.results",
+    "Gallery": "gallery.gallery",
+    "Options": "options",
+    "PairMatch": "scoring.pairs",
+    "Result": "scoring.results",
+    "evaluate": "evaluation.protocol",
+    "gms": "matching.gms",
+    "match_pair": "scoring.pairs",
+    "nearest": "matching.hamming",
+    "train": "training.train",
+    "verify": "gallery.gallery",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    try:
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    except ModuleNotFoundError as error:
+        if error.name in ("torch", "onnx"):
+            raise MissingExtraError("training", "torch onnx", "train") from error
+        raise
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Matching kernels: arrays in, arrays out."""

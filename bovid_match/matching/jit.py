@@ -1,0 +1,45 @@
+"""How every kernel is compiled, and the checks that its arguments pass first."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+DESCRIPTOR_BYTES = 32
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, without the GIL, and keep the machine code for later runs."""
+    try:
+        compiled = numba.njit(function, nogil=True, error_model="numpy", cache=True)
+    except RuntimeError:  # neither the install folder nor the user's cache folder can be written
+        compiled = numba.njit(function, nogil=True, error_model="numpy")
+    return cast(Function, compiled)
+
+
+def frozen(array: ArrayLike, dtype: type) -> np.ndarray:
+    """A contiguous read-only view. Numba compiles a kernel again for every other kind of array."""
+    view = np.require(array, dtype, ["C", "A"]).view(np.ndarray)
+    view.flags.writeable = False
+    return view
+
+
+def checked_descriptors(array: ArrayLike, name: str, dimensions: int = 2) -> np.ndarray:
+    array = np.asarray(array)
+    if array.dtype != np.uint8 or array.ndim != dimensions or array.shape[-1] != DESCRIPTOR_BYTES:
+        raise ValueError(f"{name} must be uint8 rows of 32 bytes, not {array.dtype} {array.shape}")
+    return frozen(array, np.uint8)
+
+
+def checked_matches(points_a: ArrayLike, points_b: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Two float32 (n, 2) arrays whose rows correspond."""
+    with np.errstate(over="ignore"):  # too large for float32 is just far outside the image
+        a, b = frozen(points_a, np.float32), frozen(points_b, np.float32)
+    if a.size == b.size == 0:
+        return a.reshape(0, 2), b.reshape(0, 2)
+    if a.shape != b.shape or a.shape[1:] != (2,):
+        raise ValueError(f"points must be two arrays of shape (n, 2), not {a.shape} and {b.shape}")
+    return a, b

@@ -1,0 +1,67 @@
+"""One pool of threads for the whole library. The kernels, OpenCV and Pillow all release the GIL.
+
+Numba's own `parallel=True` is avoided: its portable threading layer aborts the process when two
+Python threads call into it at once.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import cv2
+
+from bovid_match.errors import OptionError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+_this_thread = threading.local()
+
+
+def count() -> int:
+    """How many threads to use: BOVID_THREADS, or every core that this process may run on."""
+    setting = os.environ.get("BOVID_THREADS") or str(cv2.getNumberOfCPUs())
+    if not setting.isdecimal() or int(setting) < 1:
+        raise OptionError(f"BOVID_THREADS must be a whole number above 0, not {setting!r}")
+    return 1 if getattr(_this_thread, "is_worker", False) else int(setting)
+
+
+@cache
+def _pool(workers: int, process: int) -> ThreadPoolExecutor:
+    """`process` keys the cache because threads do not survive a fork."""
+    return ThreadPoolExecutor(workers, "bovid", setattr, (_this_thread, "is_worker", True))
+
+
+def each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    """Like `map`, on all cores, with only a few results waiting at a time.
+
+    Work that calls `each` again runs that part in its own thread, so nesting cannot deadlock.
+    """
+    workers = count()
+    if workers == 1:
+        yield from map(work, items)
+        return
+    pending: deque[Future[Outcome]] = deque()
+    try:
+        for item in items:
+            pending.append(_pool(workers, os.getpid()).submit(work, item))
+            if len(pending) > 4 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def split(work: Callable[[slice], object], length: int, smallest: int = 1) -> None:
+    """Cover `range(length)` with one slice for each thread, none shorter than `smallest`."""
+    parts = min(count(), length // smallest)
+    if parts <= 1:
+        work(slice(0, length))
+        return
+    edges = [length * part // parts for part in range(parts + 1)]
+    list(each(work, map(slice, edges, edges[1:])))
