@@ -1,0 +1,1 @@
+"""Commands that render synthetic herds and rebuild the bundled models. Not installed."""
