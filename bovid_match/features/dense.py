@@ -1,0 +1,59 @@
+"""Upright descriptors on a grid, from a small network that also says which cells matter."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from bovid_match.features.base import Features
+from bovid_match.features.runtime import Network
+from bovid_match.photos.decode import Photo, resize
+
+SIDE = 160  # pixels; finer detail kept raising accuracy from 96 up to here
+CELL = 4  # pixels
+GRID = SIDE // CELL
+KEPT_CELLS = 768  # the weightiest half; the rest is mostly background and plain hair
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    """The photo as a grey square, in place of descriptors. Its one point is the photo's size."""
+
+    key = f"thumbnail/{SIDE}"
+
+    def extract(self, photo: Photo) -> Features:
+        return Features(np.array([photo.size], np.float32), resize(photo.grey, (SIDE, SIDE)))
+
+
+@dataclass(frozen=True)
+class Dense:
+    """Points are in cells, weightiest first."""
+
+    network: Network
+
+    @property
+    def key(self) -> str:
+        return f"dense/{SIDE}/{KEPT_CELLS}/{self.network.digest}"
+
+    def extract(self, photo: Photo) -> Features:
+        return self.describe(resize(photo.grey, (SIDE, SIDE)))
+
+    def describe(self, thumbnail: np.ndarray) -> Features:
+        descriptors, weights = self.network.run(thumbnail[None, None].astype(np.float32))
+        return to_features(descriptors[0], weights[0], KEPT_CELLS)
+
+
+def to_features(descriptors: np.ndarray, weights: np.ndarray, kept: int) -> Features:
+    """Keep the weightiest cells, with the signs of their descriptors along 256 directions."""
+    cells = np.argsort(-weights, kind="stable")[:kept]
+    points = np.column_stack([cells % GRID, cells // GRID]).astype(np.uint8)
+    bits = descriptors[cells] @ _directions(descriptors.shape[1]) > 0
+    return Features(points, np.packbits(bits, axis=1), weights[cells])
+
+
+@cache
+def _directions(length: int) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    return np.hstack(
+        [np.linalg.qr(rng.normal(size=(length, length)))[0] for _ in range(256 // length)]
+    ).astype("f4")
