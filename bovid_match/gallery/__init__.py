@@ -1,0 +1,1 @@
+"""A user's folder of photos, and the index derived from it."""

@@ -1,0 +1,121 @@
+"""Fit thresholds to a user's gallery, by asking for some of its photos as if they were new.
+
+Photos from one burst agree far better than a later visit will. So the gallery can always make
+`match` stricter, but it can loosen a threshold only with photos known to be from different days.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from bovid_match import threads
+from bovid_match.errors import GalleryError
+from bovid_match.features.embedding import Embedding, fingerprint
+from bovid_match.photos.decode import day_taken, load
+from bovid_match.progress import Progress
+from bovid_match.scoring import calibration
+from bovid_match.scoring.calibration import CONTEXTS, Calibration, Scale
+from bovid_match.scoring.comparison import Evidence
+from bovid_match.scoring.enrolled import Enrolled
+from bovid_match.scoring.fitting import Trial, fit_thresholds, fit_weights
+from bovid_match.scoring.matcher import Matcher
+
+MIN_ANIMALS = 10
+MAX_QUERIES = 300  # enough for a rate of 1%, in a minute or two
+MIN_OTHER_DAY_QUERIES = 100  # fewer cannot place a threshold that 3% fall below
+_NEVER = -100.0  # an `unknown` threshold that no log ratio is below
+_PHOTOS_NEEDED = 3  # two make a query and one stays enrolled
+
+
+@dataclass(frozen=True)
+class CalibrationReport:
+    """`trusted` says that the gallery's figures replace the bundled ones, and do not only tighten them."""
+
+    path: str
+    animals: int
+    queries: int
+    other_day_queries: int
+    trusted: bool
+
+
+@dataclass(frozen=True)
+class _Query:
+    animal: int
+    rows: list[int]
+    hidden: list[int]  # the enrolled photos that it must not meet: itself, and its day's
+    other_day: bool
+
+
+def calibrate(
+    root: Path, enrolled: Enrolled, matcher: Matcher, path: Path, progress: Progress
+) -> CalibrationReport:
+    seen = {mark for e in matcher.extractors if isinstance(e, Embedding) for mark in e.trained_on}
+    animals = [
+        number
+        for number, rows in enumerate(enrolled.rows)
+        if len(rows) >= _PHOTOS_NEEDED and fingerprint(enrolled.animals[number]) not in seen
+    ]
+    if len(animals) < MIN_ANIMALS:
+        raise GalleryError(
+            f"too few photos to calibrate: it takes {MIN_ANIMALS} animals with {_PHOTOS_NEEDED} photos "
+            f"each{', that the model did not train on' if seen else ''}, and there are {len(animals)}"
+        )
+    chosen = np.random.default_rng(0).permutation(animals)[:MAX_QUERIES]
+    queries = [
+        query for a in chosen for query in _queries(root, enrolled, a)[: MAX_QUERIES // len(chosen)]
+    ]
+
+    def ask(query: _Query) -> Trial:
+        views = [load(root / enrolled.entries[row].photo) for row in query.rows]
+        rest = enrolled.without(query.hidden)
+        return Trial(
+            query.animal, Evidence.of(matcher.method.compare(views, rest, query.animal), rest)
+        )
+
+    trials = list(progress(threads.each(ask, queries), len(queries), "Calibrating"))
+    later = [trial for trial, query in zip(trials, queries, strict=True) if query.other_day]
+    trusted = len(later) >= MIN_OTHER_DAY_QUERIES
+    scales = {
+        c: _scale(c, later if trusted else trials, trusted, matcher.calibration) for c in CONTEXTS
+    }
+    strangers = (
+        len(later)
+        if trusted
+        else matcher.calibration.strangers
+        if matcher.calibration
+        else len(chosen)
+    )
+    calibration.write(
+        path, calibration.read(path) | {matcher.method.keys[0]: Calibration(scales, strangers)}
+    )
+    return CalibrationReport(str(path), len(chosen), len(queries), len(later), trusted)
+
+
+def _queries(root: Path, enrolled: Enrolled, animal: int) -> list[_Query]:
+    """One query for each day with two photos, if other days remain; otherwise just one query."""
+    days = {row: day_taken(root / enrolled.entries[row].photo) for row in enrolled.rows[animal]}
+    undated = [row for row, day in days.items() if day is None]
+    dates = sorted(set(filter(None, days.values())))
+    groups = [[row for row, day in days.items() if day == date] for date in dates if len(dates) > 1]
+    queries = [_Query(animal, rows[:2], rows + undated, True) for rows in groups if len(rows) >= 2]
+    return queries or [_Query(animal, list(days)[:2], list(days)[:2], False)]
+
+
+def _scale(context: str, trials: list[Trial], trusted: bool, bundled: Calibration | None) -> Scale:
+    # A model of the user's own has no weight yet. Beside other branches, a burst would inflate it.
+    if bundled is None or (
+        trusted and trials[0].evidence.branches.keys() - bundled.scales[context].weights.keys()
+    ):
+        fitted = fit_thresholds(fit_weights([trials], context), [trials], context)
+        return fitted if trusted else replace(fitted, unknown=_NEVER)
+    base = bundled.scales[context]
+    fitted = fit_thresholds(base, [trials], context)
+    if trusted:
+        return fitted
+    return replace(
+        base,
+        identify=base.identify + fitted.identify,
+        verify=base.verify + fitted.verify,
+        unknown=min(base.unknown, fitted.unknown),
+    )

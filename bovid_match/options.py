@@ -1,0 +1,57 @@
+"""The settings shared by the Python calls and the command line. Importing this is cheap."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bovid_match.errors import OptionError
+
+METHODS = ("hybrid", "gms", "dense", "embedding", "orb", "sift", "surf")
+PRESETS = ("paper",)
+MAX_VIEWS = 32
+
+
+@dataclass(frozen=True)
+class Options:
+    """Each field is a keyword of `identify` and `verify`, and an option of the command."""
+
+    method: str | None = None  # hybrid, or gms under the paper preset
+    preset: str | None = None
+    top: int = 5
+    false_match_rate: float = 0.01
+    exhaustive: bool = False
+    rotation: bool = False
+    scale: bool = False
+    model: str | os.PathLike[str] | None = None
+    model_size: int | None = None
+    model_mean: Sequence[float] | None = None
+    model_std: Sequence[float] | None = None
+    model_bgr: bool = False
+
+    def __post_init__(self) -> None:
+        for name, allowed in (("method", METHODS), ("preset", PRESETS)):
+            if getattr(self, name) not in (None, *allowed):
+                raise OptionError(
+                    f"{name} must be one of {', '.join(allowed)}, not {getattr(self, name)!r}"
+                )
+        if self.top < 1:
+            raise OptionError(f"top must be at least 1, not {self.top}")
+        if not 0 < self.false_match_rate <= 0.2:
+            raise OptionError(
+                f"the false match rate must be above 0 and at most 0.2, not {self.false_match_rate}"
+            )
+        method = self.method_name
+        if self.preset and (method != "gms" or self.rotation or self.scale):
+            raise OptionError("the paper preset is the method gms, without rotation or scale")
+        if (self.rotation or self.scale) and method not in ("gms", "hybrid"):
+            raise OptionError("rotation and scale apply only to the methods gms and hybrid")
+        if self.model is not None and method not in ("embedding", "hybrid"):
+            raise OptionError("a model applies only to the methods embedding and hybrid")
+        if self.model is None and (
+            self.model_size or self.model_mean or self.model_std or self.model_bgr
+        ):
+            raise OptionError("a model's size, mean, std and channel order need a model")
+
+    @property
+    def method_name(self) -> str:
+        return self.method or ("gms" if self.preset else "hybrid")

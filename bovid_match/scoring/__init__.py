@@ -1,0 +1,1 @@
+"""From features to evidence, and from evidence to a verdict."""

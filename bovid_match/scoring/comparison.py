@@ -1,0 +1,57 @@
+"""The raw evidence that a method finds, and the interface that all methods share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from bovid_match.features import Extractor
+from bovid_match.photos.decode import Photo
+from bovid_match.scoring.enrolled import Enrolled
+
+# For each branch (a field of ViewEvidence), a (views, photos) array; NaN where it was not run.
+# The first branch covers every photo.
+Comparison = dict[str, np.ndarray]
+
+
+class Method(Protocol):
+    @property
+    def keys(self) -> Sequence[str]:
+        """The calibrations that fit this method's evidence, best first. They name its models."""
+
+    @property
+    def extractors(self) -> Sequence[Extractor]:
+        """What it needs of each enrolled photo."""
+
+    def compare(
+        self, views: Sequence[Photo], enrolled: Enrolled, claimed: int | None = None
+    ) -> Comparison:
+        """A method that looks closely at some animals only must include the `claimed` one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """For each branch, a (views, animals) array from each animal's best photo; and its photo count."""
+
+    branches: dict[str, np.ndarray]
+    photos: np.ndarray
+
+    @classmethod
+    def of(cls, comparison: Comparison, enrolled: Enrolled) -> "Evidence":
+        counts = np.array([len(rows) for rows in enrolled.rows])
+        return cls({name: enrolled.best(values) for name, values in comparison.items()}, counts)
+
+    @property
+    def views(self) -> int:
+        return len(next(iter(self.branches.values())))
+
+    @property
+    def examined(self) -> np.ndarray:
+        """For each animal, whether every branch was run on it."""
+        return np.asarray(~np.isnan(list(self.branches.values())).any(axis=(0, 1)))
+
+    def only(self, animals: np.ndarray, views: slice = slice(None)) -> "Evidence":
+        return Evidence(
+            {name: v[views][:, animals] for name, v in self.branches.items()}, self.photos[animals]
+        )

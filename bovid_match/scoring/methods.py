@@ -1,0 +1,42 @@
+"""Turn options into a method."""
+
+from bovid_match.features.dense import Dense
+from bovid_match.features.embedding import Embedding
+from bovid_match.features.orb import Orb
+from bovid_match.features.runtime import bundled, opened
+from bovid_match.features.sift import Sift
+from bovid_match.features.surf import Surf
+from bovid_match.options import Options
+from bovid_match.scoring.cascade import Cascade
+from bovid_match.scoring.comparison import Method
+from bovid_match.scoring.simple_methods import EmbeddingMethod, GmsCount, KeypointMethod
+
+
+def method_for(options: Options) -> Method:
+    gms = GmsCount(options.preset != "paper", options.rotation, options.scale)
+    match options.method_name:
+        case "gms":
+            return KeypointMethod("gms" if gms.distinct else "gms-paper", Orb(), gms)
+        case "orb":
+            return KeypointMethod("orb", Orb())
+        case "sift":
+            return KeypointMethod("sift", Sift())
+        case "surf":
+            return KeypointMethod("surf", Surf())
+        case "embedding":
+            return EmbeddingMethod(embedding_for(options))
+        case "dense":
+            return Cascade(Dense(bundled("dense")), bundled("judge"), options.exhaustive)
+    return Cascade(
+        Dense(bundled("dense")), bundled("judge"), options.exhaustive, gms, embedding_for(options)
+    )
+
+
+def embedding_for(options: Options) -> Embedding:
+    if options.model is None:
+        return Embedding(bundled("embedding"))
+    mean, std = (
+        tuple(map(float, values)) if values else None
+        for values in (options.model_mean, options.model_std)
+    )
+    return Embedding(opened(options.model), options.model_size, mean, std, options.model_bgr)
