@@ -1,0 +1,50 @@
+"""The command evaluate."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+import bovid_match as bm
+from bovid_match.cli.console import progress_bar
+from bovid_match.cli.output import print_rows
+from bovid_match.cli.shared import PATH, format_option, method_options
+
+
+@click.command()
+@click.argument("folder", type=PATH)
+@click.option("--pairs-across", is_flag=True, help="Pair gallery photos with query photos only.")
+@click.option(
+    "--plot",
+    "plot_file",
+    type=PATH,
+    metavar="FILE.png",
+    help="Draw the CMC, open-set and ROC curves.",
+)
+@format_option("table", "json")
+@method_options
+def evaluate(folder: Path, plot_file: Path | None, format_name: str, **options: Any) -> None:
+    """Measure accuracy on labelled photos.
+
+    FOLDER holds gallery/ and queries/, or one folder for each animal, which is then split.
+    """
+    if plot_file:  # before the long part, in case the extra is missing
+        from bovid_match.evaluation.plots import plot
+    found = bm.evaluate(folder, progress=progress_bar, **options)
+    if format_name == "json":
+        click.echo(json.dumps(found.to_dict()))
+    else:
+        counts = ", ".join(
+            f"{count} {name.replace('_', ' ')}" for name, count in found.counts.items()
+        )
+        click.echo(f"{found.method}: {counts}")
+        for title, figures in (("identification", found.identification), ("pairs", found.pairs)):
+            rows = [
+                (name, f"{e.value:6.1%}", f"{e.low:.1%} to {e.high:.1%}")
+                for name, e in figures.items()
+            ]
+            click.echo()
+            print_rows([(title, " value", "95% interval"), *rows])
+    if plot_file:
+        plot(found, plot_file)

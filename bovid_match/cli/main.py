@@ -1,0 +1,48 @@
+"""The `bovid-match` command: exit status 0 answered, 1 failed, 2 wrong usage."""
+
+import io
+import logging
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from bovid_match.cli import matching
+from bovid_match.cli.console import StderrHandler, printable
+from bovid_match.cli.evaluate import evaluate
+from bovid_match.cli.train import train
+from bovid_match.errors import BovidError, OptionError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        log, handler = logging.getLogger("bovid_match"), StderrHandler()
+        log.setLevel(logging.INFO)
+        log.addHandler(handler)
+        if isinstance(sys.stdout, io.TextIOWrapper):  # any name can be printed in any locale
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings(
+                    "ignore", module="PIL"
+                )  # about tags, or sizes that we check
+                return super().invoke(ctx)
+        except OptionError as error:
+            raise click.UsageError(printable(str(error))) from error
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` stops
+        except (BovidError, OSError) as error:
+            raise click.ClickException(printable(str(error))) from error
+        finally:
+            log.removeHandler(handler)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[matching.identify, matching.verify, matching.calibrate, evaluate, train],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="bovid-match")
+def main() -> None:
+    """Tell which cow, sheep or goat is in a photo, or that it is none of the enrolled ones."""

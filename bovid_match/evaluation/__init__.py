@@ -1,0 +1,1 @@
+"""Measure a method on a labelled folder."""

@@ -1,0 +1,1 @@
+"""Networks, losses and training loops. The only part of the library that imports torch."""

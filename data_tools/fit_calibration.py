@@ -1,0 +1,149 @@
+"""Refit the bundled calibration: python -m data_tools.fit_calibration DATA [METHOD...]
+
+It uses the quarter of each `train/` folder that no network has seen, and synthetic look-alikes.
+It writes next to the models in use, so set BOVID_MODELS for a folder of rebuilt ones.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+import click
+import numpy as np
+
+from bovid_match import threads
+from bovid_match.cli.console import progress_bar
+from bovid_match.features.runtime import models_folder
+from bovid_match.options import METHODS, Options
+from bovid_match.photos.decode import Photo, load
+from bovid_match.scoring import calibration
+from bovid_match.scoring.calibration import CONTEXTS, Calibration
+from bovid_match.scoring.comparison import Evidence, Method
+from bovid_match.scoring.enrolled import Enrolled
+from bovid_match.scoring.fitting import Trial, Trials, fit_thresholds, fit_weights
+from bovid_match.scoring.methods import method_for
+from bovid_match.scoring.simple_methods import KeypointMethod
+from data_tools.herds import LICENSED_SETS, SETS, day_of, train_animals
+from data_tools.synthetic import breed, photograph
+
+
+@dataclass(frozen=True)
+class Animal:
+    gallery: Sequence[Photo]
+    queries: Sequence[Sequence[Photo]]
+
+
+def real_animals(data: Path, name: str) -> Iterator[Animal]:
+    """Dated photos are enrolled from the first day and asked for from the later ones."""
+    for number, paths in enumerate(train_animals(data, name, held_out=True)):
+        days = [list(own) for day, own in groupby(paths, day_of) if day.isdigit()]
+        if len(days) > 1:
+            yield _dated(days, number)
+            yield _mirrored(_dated(days[::-1], number + 1))  # another cow, to double so few
+        elif len(paths) >= 3:  # the ends of a burst differ most
+            yield Animal(
+                [load(p) for p in paths[:-2][: 1 + number % 2]], [[load(p) for p in paths[-2:]]]
+            )
+
+
+def _dated(days: list[list[Path]], seed: int) -> Animal:
+    rng = np.random.default_rng(seed)
+    first = max(days[:2], key=len)
+    later = [day for day in days if day is not first and len(day) > 1]
+
+    def draw(day: list[Path], count: int) -> list[Photo]:
+        return [load(day[i]) for i in rng.permutation(len(day))[:count]]
+
+    return Animal(
+        draw(first, 3 + seed % 4),
+        [draw(later[i % len(later)], 2) for i in range(10)] if later else [],
+    )
+
+
+def _mirrored(animal: Animal) -> Animal:
+    def flip(photos: Sequence[Photo]) -> list[Photo]:
+        return [load(photo.pixels[:, ::-1]) for photo in photos]
+
+    return Animal(flip(animal.gallery), [flip(query) for query in animal.queries])
+
+
+def synthetic_animals(marked: bool) -> Iterator[Animal]:
+    """Sixteen animals in families of four look-alikes."""
+    for number in range(16):
+        seed = 500_000 + 16 * marked + number
+        animal, rng = (
+            breed(seed, family=seed // 4, marked=marked, detail=256),
+            np.random.default_rng(seed),
+        )
+        photos = [
+            load(photograph(animal, rng, (120, 200), change=0.8).pixels)
+            for _ in range(7 + number % 4)
+        ]
+        yield Animal(photos[6:], [photos[0:2], photos[2:4], photos[4:6]])
+
+
+def trials_of(method: Method, herd: Sequence[Animal]) -> Trials:
+    """The keypoint methods, ten times slower for each photo, get a part of each herd."""
+    if isinstance(method, KeypointMethod):
+        herd = [Animal(animal.gallery[:2], animal.queries[:2]) for animal in herd[:12]]
+    enrolled = Enrolled.in_memory(
+        (f"{n:03}", p) for n, animal in enumerate(herd) for p in animal.gallery
+    )
+    asked = [(number, views) for number, animal in enumerate(herd) for views in animal.queries]
+
+    def ask(query: tuple[int, Sequence[Photo]]) -> Trial:
+        return Trial(query[0], Evidence.of(method.compare(query[1], enrolled), enrolled))
+
+    return list(progress_bar(threads.each(ask, asked), len(asked), method.keys[0][:16]))
+
+
+def fit(real: list[Trials], synthetic: list[Trials], without: str = "") -> Calibration:
+    """Synthetic herds help to weigh the terms, but thresholds rest on real animals alone."""
+
+    def kept(herds: list[Trials]) -> list[Trials]:
+        return [
+            [
+                Trial(
+                    t.truth,
+                    replace(
+                        t.evidence,
+                        branches={k: v for k, v in t.evidence.branches.items() if k != without},
+                    ),
+                )
+                for t in trials
+            ]
+            for trials in herds
+        ]
+
+    scales = {
+        c: fit_thresholds(fit_weights(kept(real + synthetic), c), kept(real), c) for c in CONTEXTS
+    }
+    return Calibration(scales, sum(map(len, real)))
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("names", nargs=-1, type=click.Choice([*METHODS, "gms-paper"]))
+@click.option("--licensed-only", is_flag=True, help="Use CC BY and synthetic photos alone.")
+def main(data: Path, names: tuple[str, ...], licensed_only: bool) -> None:
+    path = models_folder() / calibration.FILE_NAME
+    real = [list(real_animals(data, name)) for name in (LICENSED_SETS if licensed_only else SETS)]
+    synthetic = [list(synthetic_animals(marked)) for marked in (True, False)]
+    for name in names or (*METHODS, "gms-paper"):
+        method = method_for(
+            Options(preset="paper") if name == "gms-paper" else Options(name, exhaustive=True)
+        )
+        herds = real, [] if isinstance(method, KeypointMethod) else synthetic
+        trials = [[trials_of(method, herd) for herd in group] for group in herds]
+        # A second key is the same method without the embedding, for users' own models.
+        fitted = {
+            key: fit(trials[0], trials[1], without)
+            for key, without in zip(method.keys, ("", "embedding"), strict=False)
+        }
+        others = {key: c for key, c in calibration.read(path).items() if key.split("/")[0] != name}
+        calibration.write(path, others | fitted)
+
+
+if __name__ == "__main__":
+    main()

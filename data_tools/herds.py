@@ -1,0 +1,48 @@
+"""The animals that bundled models may learn from, and those kept apart to calibrate them."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bovid_match.photos.decode import load
+from bovid_match.training.samples import Herd, Sample
+from data_tools.synthetic import breed, photograph
+
+SETS = ("holstein-faces", "chute-faces", "sheep-faces")
+LICENSED_SETS = ("sheep-faces",)  # CC BY 4.0; the others state no terms
+_TRAINING_SEEDS = 10**6  # synthetic animals below this seed are never trained on
+
+
+def train_animals(data: Path, name: str, held_out: bool) -> list[list[Path]]:
+    """The photos of each `train/` animal; every fourth animal is `held_out` from all networks."""
+    folders = sorted((data / name / "train").iterdir())
+    return [sorted(f.iterdir()) for i, f in enumerate(folders) if (i % 4 == 3) == held_out]
+
+
+def day_of(photo: Path) -> str:
+    """Holstein files start with the month and day; in the other sets an animal has one day."""
+    day, separator, _ = photo.stem.partition("_")
+    return day if separator else ""
+
+
+def real_herd(data: Path, name: str, side: int) -> Herd:
+    animals = train_animals(data, name, held_out=False)
+    return [[Sample.of(load(p).pixels, side, day_of(p)) for p in photos] for photos in animals]
+
+
+def synthetic_herd(animals: int, photos: int, side: int, surfaces: bool) -> Herd:
+    """Animals 2i and 2i + 1 are look-alikes, and one pair in eight is unmarked."""
+    herd = []
+    size = (int(0.8 * side), int(1.25 * side))
+    for number in range(animals):
+        seed, family = _TRAINING_SEEDS + number, _TRAINING_SEEDS + number // 2
+        animal = breed(seed, family=family, marked=family % 8 > 0, detail=int(1.4 * side))
+        rng = np.random.default_rng(seed)
+        shots = [photograph(animal, rng, size) for _ in range(photos)]
+        herd.append(
+            [
+                Sample.of(s.pixels, side, str(day), s.coat_xy if surfaces else None)
+                for day, s in enumerate(shots)
+            ]
+        )
+    return herd

@@ -1,0 +1,82 @@
+import shutil
+from itertools import islice
+
+import pytest
+from click.testing import CliRunner
+
+import bovid_match as bm
+from bovid_match.training import loop
+from data_tools import train_models
+from data_tools.render_herd import Plan, render_herd
+
+TINY = {"network": "sheepfacenet", "side": 32, "epochs": 2, "batch_size": 4, "device": "cpu"}
+
+
+def test_train_a_tiny_model_and_identify_with_it(run, folder, views, tmp_path):
+    model = tmp_path / "tiny.onnx"
+    done = run(
+        "train",
+        folder,
+        "--output",
+        model,
+        "--preset",
+        "paper",
+        "--side",
+        32,
+        "--epochs",
+        2,
+        "--format",
+        "json",
+    )
+    assert (done.answers[0]["animals"], done.answers[0]["validation_animals"]) == (4, 2)
+    assert [path.name for path in tmp_path.glob("tiny*")] == ["tiny.onnx"]
+    result = bm.Gallery.open(folder).identify(
+        folder / "0003" / "1.jpg", method="embedding", model=model
+    )
+    assert result.candidates[0].animal == "0003"
+    assert bm.Gallery.open(folder).identify(*views(2), model=model).animal == "0002"
+
+
+def test_fine_tuning_starts_from_the_bundled_model(tmp_path):
+    render_herd(tmp_path, Plan(animals=12, photos=4, queries=0, height=100, change=0.4))
+    report = bm.train(tmp_path / "gallery", tmp_path / "m.onnx", epochs=1, validation=0.5)
+    assert min(report.pair_accuracy_before, report.pair_accuracy) > 0.85
+    with pytest.raises(bm.GalleryError, match="did not train on, and there are 6"):
+        bm.Gallery.open(tmp_path / "gallery").calibrate(method="embedding", model=report.model)
+
+
+def test_a_killed_run_resumes_to_the_same_model(folder, tmp_path, monkeypatch):
+    def killed(items, total, label):
+        yield from islice(items, 3)
+        raise KeyboardInterrupt
+
+    def counted(items, total, label):
+        assert total == 1
+        return items
+
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        bm.train(folder, tmp_path / "resumed.onnx", progress=killed, **TINY)
+    with pytest.raises(bm.TrainingError, match="other photos or options"):
+        bm.train(folder, tmp_path / "resumed.onnx", loss="cosface", **TINY)
+    bm.train(folder, tmp_path / "resumed.onnx", progress=counted, **TINY)
+    bm.train(folder, tmp_path / "straight.onnx", **TINY)
+    assert (tmp_path / "resumed.onnx").read_bytes() == (tmp_path / "straight.onnx").read_bytes()
+
+
+def test_too_little_data_and_an_existing_output_are_refused(folder, tmp_path):
+    shutil.rmtree(folder / "0001")
+    with pytest.raises(bm.TrainingError, match=r"takes 6 animal folders .* has 5"):
+        bm.train(folder, tmp_path / "m.onnx", **TINY)
+    with pytest.raises(bm.TrainingError, match="exists already"):
+        bm.train(folder, folder / "0002" / "1.jpg", **TINY)
+
+
+def test_the_bundled_models_can_be_rebuilt(data, tmp_path):
+    words = [str(data), "--licensed-only", "--budget", "0.002", "--output", str(tmp_path)]
+    assert CliRunner().invoke(train_models.main, words, catch_exceptions=False).exit_code == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "dense.onnx",
+        "embedding.onnx",
+        "judge.onnx",
+    ]
