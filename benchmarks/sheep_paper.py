@@ -42,9 +42,8 @@ def main(data, epochs=PAPER.epochs, side=PAPER.side):
         for name in SETS
         for dataset in [read_dataset(data / name)]
     }
-    print(
-        f"{sum(map(len, learning.values()))} photos of {len(learning)} animals, {epochs} epochs at {side} pixels"
-    )
+    photos = sum(map(len, learning.values()))
+    print(f"{photos} photos of {len(learning)} animals, {epochs} epochs at {side} pixels")
     for network, loss in ROWS:
         torch.manual_seed(0)
         net = FaceNet(network, side)

@@ -18,10 +18,12 @@ from bovid_match.features.runtime import models_folder
 from bovid_match.options import METHODS, Options
 from bovid_match.photos.decode import Photo, load
 from bovid_match.scoring import calibration
-from bovid_match.scoring.calibration import CONTEXTS, Calibration
+from bovid_match.scoring.calibration import Calibration
+from bovid_match.scoring.cascade import Cascade
 from bovid_match.scoring.comparison import Evidence, Method
 from bovid_match.scoring.enrolled import Enrolled
-from bovid_match.scoring.fitting import Trial, Trials, fit_thresholds, fit_weights
+from bovid_match.scoring.fitting import Trial, Trials, fit_limits, fit_weights
+from bovid_match.scoring.fusion import CONTEXTS
 from bovid_match.scoring.methods import method_for
 from bovid_match.scoring.simple_methods import KeypointMethod
 from data_tools.herds import LICENSED_SETS, SETS, day_of, train_animals
@@ -32,6 +34,7 @@ from data_tools.synthetic import breed, photograph
 class Animal:
     gallery: Sequence[Photo]
     queries: Sequence[Sequence[Photo]]
+    dated: bool = False
 
 
 def real_animals(data: Path, name: str) -> Iterator[Animal]:
@@ -41,7 +44,9 @@ def real_animals(data: Path, name: str) -> Iterator[Animal]:
         if len(days) > 1:
             yield _dated(days, number)
             yield _mirrored(_dated(days[::-1], number + 1))  # another cow, to double so few
-        elif len(paths) >= 3:  # the ends of a burst differ most
+        elif len(paths) < 3:
+            yield Animal([load(p) for p in paths], [])
+        else:  # the ends of a burst differ most
             yield Animal(
                 [load(p) for p in paths[:-2][: 1 + number % 2]], [[load(p) for p in paths[-2:]]]
             )
@@ -55,17 +60,15 @@ def _dated(days: list[list[Path]], seed: int) -> Animal:
     def draw(day: list[Path], count: int) -> list[Photo]:
         return [load(day[i]) for i in rng.permutation(len(day))[:count]]
 
-    return Animal(
-        draw(first, 3 + seed % 4),
-        [draw(later[i % len(later)], 2) for i in range(10)] if later else [],
-    )
+    queries = [draw(later[i % len(later)], 2) for i in range(10)] if later else []
+    return Animal(draw(first, 3 + seed % 4), queries, dated=True)
 
 
 def _mirrored(animal: Animal) -> Animal:
     def flip(photos: Sequence[Photo]) -> list[Photo]:
         return [load(photo.pixels[:, ::-1]) for photo in photos]
 
-    return Animal(flip(animal.gallery), [flip(query) for query in animal.queries])
+    return Animal(flip(animal.gallery), [flip(query) for query in animal.queries], True)
 
 
 def synthetic_animals(marked: bool) -> Iterator[Animal]:
@@ -86,14 +89,16 @@ def synthetic_animals(marked: bool) -> Iterator[Animal]:
 def trials_of(method: Method, herd: Sequence[Animal]) -> Trials:
     """The keypoint methods, ten times slower for each photo, get a part of each herd."""
     if isinstance(method, KeypointMethod):
-        herd = [Animal(animal.gallery[:2], animal.queries[:2]) for animal in herd[:12]]
+        herd = [replace(a, gallery=a.gallery[:2], queries=a.queries[:2]) for a in herd[:12]]
+    elif isinstance(method, Cascade):  # so that any part of the herd can stand for a gallery
+        method = replace(method, every_animal=True)
     enrolled = Enrolled.in_memory(
         (f"{n:03}", p) for n, animal in enumerate(herd) for p in animal.gallery
     )
     asked = [(number, views) for number, animal in enumerate(herd) for views in animal.queries]
 
     def ask(query: tuple[int, Sequence[Photo]]) -> Trial:
-        return Trial(query[0], Evidence.of(method.compare(query[1], enrolled), enrolled))
+        return Trial(query[0], Evidence.gather(method, query[1], enrolled), herd[query[0]].dated)
 
     return list(progress_bar(threads.each(ask, asked), len(asked), method.keys[0][:16]))
 
@@ -101,24 +106,12 @@ def trials_of(method: Method, herd: Sequence[Animal]) -> Trials:
 def fit(real: list[Trials], synthetic: list[Trials], without: str = "") -> Calibration:
     """Synthetic herds help to weigh the terms, but thresholds rest on real animals alone."""
 
-    def kept(herds: list[Trials]) -> list[Trials]:
-        return [
-            [
-                Trial(
-                    t.truth,
-                    replace(
-                        t.evidence,
-                        branches={k: v for k, v in t.evidence.branches.items() if k != without},
-                    ),
-                )
-                for t in trials
-            ]
-            for trials in herds
-        ]
+    def kept(trial: Trial) -> Trial:
+        branches = {name: v for name, v in trial.evidence.branches.items() if name != without}
+        return replace(trial, evidence=replace(trial.evidence, branches=branches))
 
-    scales = {
-        c: fit_thresholds(fit_weights(kept(real + synthetic), c), kept(real), c) for c in CONTEXTS
-    }
+    herds = [list(map(kept, trials)) for trials in real + synthetic]
+    scales = {c: fit_limits(fit_weights(herds, c), herds[: len(real)], c) for c in CONTEXTS}
     return Calibration(scales, sum(map(len, real)))
 
 
@@ -131,9 +124,7 @@ def main(data: Path, names: tuple[str, ...], licensed_only: bool) -> None:
     real = [list(real_animals(data, name)) for name in (LICENSED_SETS if licensed_only else SETS)]
     synthetic = [list(synthetic_animals(marked)) for marked in (True, False)]
     for name in names or (*METHODS, "gms-paper"):
-        method = method_for(
-            Options(preset="paper") if name == "gms-paper" else Options(name, exhaustive=True)
-        )
+        method = method_for(Options(preset="paper") if name == "gms-paper" else Options(name))
         herds = real, [] if isinstance(method, KeypointMethod) else synthetic
         trials = [[trials_of(method, herd) for herd in group] for group in herds]
         # A second key is the same method without the embedding, for users' own models.

@@ -53,7 +53,7 @@ def _print_table(answer: Result | Failure) -> None:
     if isinstance(answer, Failure):
         click.echo(printable(f"{answer.query}: error: {answer.error}"))
         return
-    headline = f"{answer.query}: {answer.verdict} {answer.animal or ''}".rstrip()
+    headline = " ".join(filter(None, [f"{answer.query}:", answer.verdict, answer.animal]))
     click.secho(printable(headline), bold=True)
     notes = [f"RE-SENT: {copy.view} is a copy of {copy.photo}" for copy in answer.resent]
     for note in filter(None, [*notes, answer.reason]):

@@ -109,7 +109,7 @@ def _ask(matcher: Matcher, enrolled: Enrolled, animal: str, paths: list[Path]) -
     views = matcher.views([load(path) for path in paths])
     if not views:
         return truth, len(enrolled.animals), np.inf, -np.inf, "review", -np.inf, "review", False
-    evidence = Evidence.of(matcher.method.compare(views, enrolled), enrolled)
+    evidence = Evidence.gather(matcher.method, views, enrolled)
     closed = matcher.decide(evidence, enrolled.animals)
     if truth < 0:
         return truth, 0, np.inf, -np.inf, "", closed.log_odds.max(), closed.verdict, False
@@ -118,7 +118,7 @@ def _ask(matcher: Matcher, enrolled: Enrolled, animal: str, paths: list[Path]) -
     if evidence.examined.all():
         evidence = evidence.only(np.arange(len(enrolled.animals)) != truth)
     else:  # another animal would have taken its place on the shortlist
-        evidence = Evidence.of(matcher.method.compare(views, rest), rest)
+        evidence = Evidence.gather(matcher.method, views, rest)
     stranger = matcher.decide(evidence, rest.animals)
     rank = 1 + closed.order.tolist().index(truth)
     near_identical = any(
@@ -186,9 +186,7 @@ def _judge_pairs(
 
     def judge(pair: np.ndarray) -> float:
         enrolled = Enrolled.in_memory([("", load(paths[pair.min()]))])
-        evidence = Evidence.of(
-            matcher.method.compare([load(paths[pair.max()])], enrolled), enrolled
-        )
+        evidence = Evidence.gather(matcher.method, [load(paths[pair.max()])], enrolled)
         return float(matcher.decide(evidence, enrolled.animals, 0).log_odds[0])
 
     scores = np.array(list(progress(threads.each(judge, pairs), len(pairs), "Judging pairs")))

@@ -15,16 +15,16 @@ from bovid_match.features.embedding import Embedding, fingerprint
 from bovid_match.photos.decode import day_taken, load
 from bovid_match.progress import Progress
 from bovid_match.scoring import calibration
-from bovid_match.scoring.calibration import CONTEXTS, Calibration, Scale
+from bovid_match.scoring.calibration import Calibration, Limits, Scale
 from bovid_match.scoring.comparison import Evidence
 from bovid_match.scoring.enrolled import Enrolled
-from bovid_match.scoring.fitting import Trial, fit_thresholds, fit_weights
+from bovid_match.scoring.fitting import Trial, fit_limits, fit_weights
+from bovid_match.scoring.fusion import CONTEXTS
 from bovid_match.scoring.matcher import Matcher
 
 MIN_ANIMALS = 10
 MAX_QUERIES = 300  # enough for a rate of 1%, in a minute or two
 MIN_OTHER_DAY_QUERIES = 100  # fewer cannot place a threshold that 3% fall below
-_NEVER = -100.0  # an `unknown` threshold that no log ratio is below
 _PHOTOS_NEEDED = 3  # two make a query and one stays enrolled
 
 
@@ -69,12 +69,11 @@ def calibrate(
     def ask(query: _Query) -> Trial:
         views = [load(root / enrolled.entries[row].photo) for row in query.rows]
         rest = enrolled.without(query.hidden)
-        return Trial(
-            query.animal, Evidence.of(matcher.method.compare(views, rest, query.animal), rest)
-        )
+        evidence = Evidence.gather(matcher.method, views, rest, query.animal)
+        return Trial(query.animal, evidence, query.other_day)
 
     trials = list(progress(threads.each(ask, queries), len(queries), "Calibrating"))
-    later = [trial for trial, query in zip(trials, queries, strict=True) if query.other_day]
+    later = [trial for trial in trials if trial.other_day]
     trusted = len(later) >= MIN_OTHER_DAY_QUERIES
     scales = {
         c: _scale(c, later if trusted else trials, trusted, matcher.calibration) for c in CONTEXTS
@@ -103,19 +102,18 @@ def _queries(root: Path, enrolled: Enrolled, animal: int) -> list[_Query]:
 
 
 def _scale(context: str, trials: list[Trial], trusted: bool, bundled: Calibration | None) -> Scale:
+    base = bundled.scales[context] if bundled else Scale({}, 0.0)
     # A model of the user's own has no weight yet. Beside other branches, a burst would inflate it.
-    if bundled is None or (
-        trusted and trials[0].evidence.branches.keys() - bundled.scales[context].weights.keys()
-    ):
-        fitted = fit_thresholds(fit_weights([trials], context), [trials], context)
-        return fitted if trusted else replace(fitted, unknown=_NEVER)
-    base = bundled.scales[context]
-    fitted = fit_thresholds(base, [trials], context)
-    if trusted:
-        return fitted
-    return replace(
-        base,
-        identify=base.identify + fitted.identify,
-        verify=base.verify + fitted.verify,
-        unknown=min(base.unknown, fitted.unknown),
+    if not bundled or (trusted and trials[0].evidence.branches.keys() - base.weights.keys()):
+        base = fit_weights([trials], context)
+    fitted = fit_limits(base, [trials], context)
+
+    def merged(old: Limits, new: Limits, coat: str) -> Limits:
+        measured = sum(trial.evidence.coat == coat for trial in trials) >= MIN_OTHER_DAY_QUERIES / 2
+        return new if trusted and measured else Limits(old.tails + new.tails, old.ruled_out)
+
+    identify, verify = (
+        {coat: merged(old[coat], new[coat], coat) for coat in old}
+        for old, new in ((base.identify, fitted.identify), (base.verify, fitted.verify))
     )
+    return replace(base, identify=identify, verify=verify)

@@ -3,20 +3,23 @@
 import json
 import math
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from bovid_match.errors import GalleryError
+from bovid_match.photos.markings import COATS
 from bovid_match.scoring import fusion
 from bovid_match.scoring.comparison import Evidence
 
 FORMAT_VERSION = 1
 FILE_NAME = "calibration.json"
-CONTEXTS = ("herd/views", "herd/view", "alone/views", "alone/view")
 TAIL_SHARE = 0.1  # of strangers; their scores above this quantile fall off about exponentially
-_SOFT_LIMIT = 12.0  # log ratios past it grow slowly, as no calibration set can vouch for them
+_SAFETY = 3  # thresholds aim this far under the rate, as a few herds place a tail only roughly
+_LEAST_MATCH = 0.5  # log odds; no rate names an animal unless it is likelier than a stranger
+_SOFT_LIMIT = 15.0  # log ratios past it grow slowly, as no calibration set can vouch for them
 
 
 @dataclass(frozen=True)
@@ -31,30 +34,38 @@ class Tail:
 
 
 @dataclass(frozen=True)
-class Scale:
-    """One context's numbers. `identify` and `verify` hold a tail for each herd that was measured.
+class Limits:
+    """For one kind of coat. `tails` has one for each herd that was measured.
 
-    An animal whose log ratio is below `unknown` is ruled out.
+    `ruled_out` is the log ratio below which an animal is not the query's. It is None unless this
+    coat was measured across days: plain hair that fails to match may only have changed.
     """
+
+    tails: tuple[Tail, ...] = ()
+    ruled_out: float | None = None
+
+    def match(self, rate: float) -> float:
+        """Log odds that keep every measured herd within `rate`."""
+        return max([_LEAST_MATCH, *(tail.threshold(rate / _SAFETY) for tail in self.tails)])
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The numbers for one of `fusion.CONTEXTS`. `identify` and `verify` are by coat."""
 
     weights: dict[str, float]
     bias: float
-    unknown: float = 0.0
-    identify: tuple[Tail, ...] = ()
-    verify: tuple[Tail, ...] = ()
+    identify: dict[str, Limits] = field(default_factory=lambda: dict.fromkeys(COATS, Limits()))
+    verify: dict[str, Limits] = field(default_factory=lambda: dict.fromkeys(COATS, Limits()))
 
     def log_ratios(self, evidence: Evidence) -> np.ndarray:
         """For each animal, how much likelier its evidence is from itself than from a stranger."""
         terms = fusion.terms(evidence)
-        raw = self.bias + np.sum(
+        raw = np.sum(
             [weight * terms[name] for name, weight in sorted(self.weights.items())], axis=0
         )
-        return np.asarray(_SOFT_LIMIT * np.arcsinh(raw / _SOFT_LIMIT))
-
-    def threshold(self, rate: float, claim: bool) -> float:
-        """Log odds that keep every measured herd within `rate`, and never name a likely stranger."""
-        return max(
-            [0.0, *(tail.threshold(rate) for tail in (self.verify if claim else self.identify))]
+        return _SOFT_LIMIT * np.arcsinh(
+            (raw + self.bias - fusion.photo_edge(evidence)) / _SOFT_LIMIT
         )
 
 
@@ -76,13 +87,12 @@ def handicaps(log_ratios: np.ndarray, claim: bool) -> np.ndarray:
     odds = np.exp(log_ratios[order])
     rivals = np.empty(len(odds))
     rivals[order] = np.cumsum([0, *odds[:-1]]) + np.cumsum([0, *odds[:0:-1]])[::-1]
-    return np.asarray(
-        np.log1p(rivals / max(len(odds) - 1, 1)) if claim else np.log(len(odds) + rivals)
-    )
+    against = np.log1p(rivals / max(len(odds) - 1, 1)) if claim else np.log(len(odds) + rivals)
+    return against + fusion.likeness(log_ratios)
 
 
 def probability(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-log_odds))
+    return float(np.exp(-np.logaddexp(0, -log_odds)))
 
 
 def read(path: Path) -> dict[str, Calibration]:
@@ -93,7 +103,7 @@ def read(path: Path) -> dict[str, Calibration]:
             raise GalleryError(f"{path} has format {stored['format']}: upgrade bovid-match")
         return {
             key: Calibration(
-                {name: _scale(**entry["scales"][name]) for name in CONTEXTS},
+                {name: _scale(entry["scales"][name]) for name in fusion.CONTEXTS},
                 int(entry["strangers"]),
             )
             for key, entry in stored["methods"].items()
@@ -106,19 +116,18 @@ def read(path: Path) -> dict[str, Calibration]:
         ) from error
 
 
-def _scale(
-    weights: dict[str, float],
-    bias: float,
-    unknown: float,
-    identify: list[dict[str, float]],
-    verify: list[dict[str, float]],
-) -> Scale:
-    tails = (
-        tuple(Tail(float(t["start"]), float(t["spread"])) for t in ts) for ts in (identify, verify)
+def _scale(stored: dict[str, Any]) -> Scale:
+    def numbers(values: dict[str, Any]) -> dict[str, float]:
+        return {name: float(value) for name, value in values.items()}
+
+    def limits(own: dict[str, Any]) -> Limits:
+        tails = tuple(Tail(**numbers(tail)) for tail in own["tails"])
+        return Limits(tails, None if own["ruled_out"] is None else float(own["ruled_out"]))
+
+    by_coat = (
+        {coat: limits(stored[job][coat]) for coat in COATS} for job in ("identify", "verify")
     )
-    return Scale(
-        {name: float(w) for name, w in weights.items()}, float(bias), float(unknown), *tails
-    )
+    return Scale(numbers(stored["weights"]), float(stored["bias"]), *by_coat)
 
 
 def write(path: Path, calibrations: dict[str, Calibration]) -> None:

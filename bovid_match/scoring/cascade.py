@@ -16,6 +16,7 @@ from bovid_match.features.orb import Orb
 from bovid_match.features.runtime import Network
 from bovid_match.matching.affine import Alignment
 from bovid_match.photos.decode import Photo
+from bovid_match.photos.markings import boldness, coat
 from bovid_match.scoring.comparison import Comparison
 from bovid_match.scoring.enrolled import Enrolled
 from bovid_match.scoring.overlay import align_features, overlay, warp_between
@@ -26,6 +27,8 @@ _TILT_HANDICAP = np.array([[1.0], [0.9], [0.9]])  # most heads are upright
 _GLANCE_CELLS = 192  # the query's weightiest cells, one block of the Hamming kernel
 _GLANCE_KEYPOINTS = 384  # the strongest ORB keypoints of each photo
 _SHORTLIST = {"dense": 5, "orb": 2, "embedding": 2}  # animals that each branch puts forward
+_CONVINCING = 1.0  # from the judge; under 1% of plain strangers get this much
+_WIDENING = 4  # times the shortlist
 _CLOSE_PHOTOS = 2  # of each shortlisted animal, for each view
 _ORB = Orb(4000)  # a sixth of the matching time of the paper's 10,000
 _THUMBNAIL = Thumbnail()
@@ -45,9 +48,10 @@ class Cascade:
 
     dense: Dense
     judge: Network
-    exhaustive: bool = False
     gms: GmsCount | None = None
     embedding: Embedding | None = None
+    every_animal: bool = False
+    every_photo: bool = False
 
     @property
     def keys(self) -> Sequence[str]:
@@ -88,7 +92,7 @@ class Cascade:
                 pose = poses[view][tilts[view, row]]
                 aligned[row] = pose, align_features(pose.features, grids.at(slice(row, row + 1)))
                 [found["dense"][view, row]] = _strength(pose.features, aligned[row][1])
-            close = self._best(rows, found["dense"][view], _CLOSE_PHOTOS)
+            close = _best(rows, found["dense"][view], None if self.every_photo else _CLOSE_PHOTOS)
             for row in close:
                 pose, alignment = aligned[row]
                 warp, _ = warp_between(pose.features, grids.points[row], alignment)
@@ -97,7 +101,8 @@ class Cascade:
                 )
                 [[found["judge"][view, row]]] = self.judge.run(layers[None])
             if self.gms:
-                for row in {close[0], *self._best(rows, glances["orb"][view], 1)}:
+                likeliest = {close[0], *_best(rows, glances["orb"][view], 1)}
+                for row in rows if self.every_photo else likeliest:
                     found["inliers"][view, row] = self.gms(
                         keypoints[view], enrolled.features(_ORB, row)
                     )
@@ -106,6 +111,10 @@ class Cascade:
             {claimed} if claimed is not None else set()
         )
         list(threads.each(look_closely, product(range(len(views)), shortlist)))
+        # A glance ranks plain faces poorly, so look further unless one of them is convincing.
+        if np.nanmax(found["judge"]) < _CONVINCING and coat(list(map(boldness, views))) == "plain":
+            further = self._shortlist(glances, enrolled, _WIDENING) - shortlist
+            list(threads.each(look_closely, product(range(len(views)), further)))
         return found
 
     def _poses(self, view: Photo) -> list[_Pose]:
@@ -115,19 +124,21 @@ class Cascade:
             _Pose(p, t, self.dense.describe(t)) for p, t in zip(photos, thumbnails, strict=True)
         ]
 
-    def _shortlist(self, glances: dict[str, np.ndarray], enrolled: Enrolled) -> set[int]:
+    def _shortlist(
+        self, glances: dict[str, np.ndarray], enrolled: Enrolled, widening: int = 1
+    ) -> set[int]:
         animals = range(len(enrolled.animals))
-        shortlist: set[int] = set()
+        shortlist = set(animals if self.every_animal else ())
         for branch, values in glances.items():
             by_view = np.sort(enrolled.best(values), axis=0)
             shortlist.update(
-                self._best(animals, by_view.mean(axis=0) + by_view[-1], _SHORTLIST[branch])
+                _best(animals, by_view.mean(axis=0) + by_view[-1], widening * _SHORTLIST[branch])
             )
         return shortlist
 
-    def _best(self, among: range, values: np.ndarray, count: int) -> list[int]:
-        order = among.start + np.argsort(-values[among.start : among.stop], kind="stable")
-        return list(order if self.exhaustive else order[:count])
+
+def _best(among: range, values: np.ndarray, count: int | None) -> list[int]:
+    return list(among.start + np.argsort(-values[among.start : among.stop], kind="stable")[:count])
 
 
 def _glance(query: Features, stack: Features) -> np.ndarray:

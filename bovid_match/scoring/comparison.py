@@ -8,6 +8,7 @@ import numpy as np
 
 from bovid_match.features import Extractor
 from bovid_match.photos.decode import Photo
+from bovid_match.photos.markings import boldness, coat
 from bovid_match.scoring.enrolled import Enrolled
 
 # For each branch (a field of ViewEvidence), a (views, photos) array; NaN where it was not run.
@@ -32,26 +33,40 @@ class Method(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """For each branch, a (views, animals) array from each animal's best photo; and its photo count."""
+    """`branches` are (views, animals) arrays, from each animal's best photo.
+
+    `photos` counts each animal's photos, and `boldness` rates each view's markings.
+    """
 
     branches: dict[str, np.ndarray]
     photos: np.ndarray
+    boldness: np.ndarray
 
     @classmethod
-    def of(cls, comparison: Comparison, enrolled: Enrolled) -> "Evidence":
+    def of(cls, comparison: Comparison, views: Sequence[Photo], enrolled: Enrolled) -> "Evidence":
+        branches = {name: enrolled.best(values) for name, values in comparison.items()}
         counts = np.array([len(rows) for rows in enrolled.rows])
-        return cls({name: enrolled.best(values) for name, values in comparison.items()}, counts)
+        return cls(branches, counts, np.array([boldness(view) for view in views]))
+
+    @classmethod
+    def gather(
+        cls, method: Method, views: Sequence[Photo], enrolled: Enrolled, claimed: int | None = None
+    ) -> "Evidence":
+        return cls.of(method.compare(views, enrolled, claimed), views, enrolled)
 
     @property
     def views(self) -> int:
-        return len(next(iter(self.branches.values())))
+        return len(self.boldness)
+
+    @property
+    def coat(self) -> str:
+        return coat(self.boldness)
 
     @property
     def examined(self) -> np.ndarray:
         """For each animal, whether every branch was run on it."""
         return np.asarray(~np.isnan(list(self.branches.values())).any(axis=(0, 1)))
 
-    def only(self, animals: np.ndarray, views: slice = slice(None)) -> "Evidence":
-        return Evidence(
-            {name: v[views][:, animals] for name, v in self.branches.items()}, self.photos[animals]
-        )
+    def only(self, animals: np.ndarray | slice, views: slice = slice(None)) -> "Evidence":
+        branches = {name: values[views][:, animals] for name, values in self.branches.items()}
+        return Evidence(branches, self.photos[animals], self.boldness[views])

@@ -5,98 +5,114 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bovid_match.photos.markings import COATS
 from bovid_match.scoring import fusion
-from bovid_match.scoring.calibration import TAIL_SHARE, Scale, Tail, handicaps
+from bovid_match.scoring.calibration import TAIL_SHARE, Limits, Scale, Tail, handicaps
 from bovid_match.scoring.comparison import Evidence
 
-TURNED_AWAY = 0.03  # the share of enrolled queries that the `unknown` threshold may lose
-_RIDGE = 2e-3  # on standardised terms; keeps the weights finite where the classes do not overlap
-_DRAWS = 6  # galleries drawn for each query
+# The share of an animal's own queries that may fall below the threshold that rules it out.
+TURNED_AWAY = 0.04
+REFUSED = 0.01
+_FEWEST_FOR_TAIL = 10  # queries
+_FEWEST_OTHER_DAY = 50  # queries with one kind of coat, to place that threshold
+_RIDGE = 5e-3  # on standardised terms; keeps the weights finite where the classes do not overlap
+_SMALLEST_WEIGHT = 0.02  # likewise; a branch that is ignored altogether would leave ties
 _SMALLEST_SPREAD = 0.5  # log odds; a thinner tail than this is luck
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A query of animal number `truth`, compared with a gallery."""
+    """A query of animal number `truth`, compared with a gallery, perhaps from an `other_day`."""
 
     truth: int
     evidence: Evidence
+    other_day: bool
+
+    def versions(self, context: str) -> Iterator["Trial"]:
+        """With all its views, or with each alone."""
+        views = [slice(v, v + 1) for v in range(self.evidence.views)]
+        for seen in views if context == fusion.CONTEXTS[0] else [slice(None)]:
+            yield replace(self, evidence=self.evidence.only(slice(None), seen))
+
+    @property
+    def as_stranger(self) -> Evidence:
+        return self.evidence.only(np.arange(len(self.evidence.photos)) != self.truth)
 
 
 Trials = Sequence[Trial]
 
 
 def fit_weights(herds: Sequence[Trials], context: str) -> Scale:
-    """Logistic regression in which each herd, and within it each class, weighs the same."""
+    """Maximise the probability of the right answer, with each query's animal enrolled and without.
+
+    Unlike a fit to pairs, this attends to the look-alikes. Each herd weighs the same.
+    """
     from scipy.optimize import minimize
 
-    rows, same, mass = [], [], []
-    for trials in herds:
-        cases = [case for trial in trials for case in _cases(trial, context)]
-        tables = [fusion.terms(evidence) for evidence, _ in cases]
-        names = sorted(tables[0])
-        rows += [np.column_stack([table[name] for name in names]) for table in tables]
-        own = np.concatenate([np.arange(len(e.photos)) == truth for e, truth in cases])
-        same.append(own)
-        mass.append(np.where(own, 1 / own.sum(), 1 / (~own).sum()) / (2 * len(herds)))
-    values, sign, share = np.vstack(rows), 2.0 * np.concatenate(same) - 1, np.concatenate(mass)
-    centre, spread = values.mean(axis=0), values.std(axis=0) + 1e-6
-    design = np.column_stack([(values - centre) / spread, np.ones(len(values))]) * sign[:, None]
+    cases = [
+        (evidence, truth, 1 / len(trials))
+        for trials in herds
+        for trial in (version for whole in trials for version in whole.versions(context))
+        for evidence, truth in ((trial.evidence, trial.truth), (trial.as_stranger, -1))
+    ]
+    tables = [fusion.terms(evidence) for evidence, _, _ in cases]
+    names = sorted(tables[0])
+    values = np.vstack([np.column_stack([table[name] for name in names]) for table in tables])
+    priors = np.concatenate([-np.log(len(e.photos)) - fusion.photo_edge(e) for e, _, _ in cases])
+    right = np.concatenate([np.arange(len(e.photos)) == truth for e, truth, _ in cases])
+    sizes = [len(evidence.photos) for evidence, _, _ in cases]
+    starts, mass = np.cumsum([0, *sizes[:-1]]), np.array([case[2] for case in cases])
+    mass /= mass.sum()
+    row_mass, centre, spread = mass.repeat(sizes), values.mean(axis=0), values.std(axis=0)
+    spread[spread == 0] = np.inf  # a term that never varies gets no weight
+    design = np.column_stack([(values - centre) / spread, np.ones(len(values))])
 
     def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        margins, shrunk = design @ weights, np.append(weights[:-1], 0)
-        slope = -(share * np.exp(-np.logaddexp(0, margins))) @ design
-        return share @ np.logaddexp(
-            0, -margins
-        ) + _RIDGE * shrunk @ shrunk / 2, slope + _RIDGE * shrunk
+        odds, shrunk = design @ weights + priors, np.append(weights[:-1], 0)
+        totals = np.logaddexp(0, np.logaddexp.reduceat(odds, starts))
+        slope = (row_mass * (np.exp(odds - totals.repeat(sizes)) - right)) @ design
+        surprise = mass @ totals - (row_mass * right) @ odds
+        return surprise + _RIDGE * shrunk @ shrunk / 2, slope + _RIDGE * shrunk
 
-    # No branch may end up ignored altogether: it would leave ties where the others are silent.
-    bounds = [(0.0 if " " in name else 0.01, None) for name in names] + [(None, None)]
+    bounds = [(_SMALLEST_WEIGHT, None)] * len(names) + [(None, None)]
     *fitted, bias = minimize(cost, np.zeros(len(bounds)), jac=True, bounds=bounds).x
     weights = fitted / spread
     return Scale(dict(zip(names, weights.tolist(), strict=True)), float(bias - weights @ centre))
 
 
-def fit_thresholds(scale: Scale, herds: Sequence[Trials], context: str) -> Scale:
-    """Measure how strangers and enrolled animals score in each herd."""
-    identify, verify, unknown = [], [], []
-    for trials in herds:
-        best, claims, own = [], [], []
-        for evidence, truth in (case for trial in trials for case in _cases(trial, context)):
-            ratios = scale.log_ratios(evidence)
-            if truth is None:
-                best.append(np.max(ratios - handicaps(ratios, claim=False)))
-                claims += list((ratios - handicaps(ratios, claim=True))[evidence.examined])
-            else:
-                own.append(ratios[truth])
-        identify.append(_tail(best))
-        verify.append(_tail(claims))
-        unknown.append(float(np.quantile(own, TURNED_AWAY)))
-    return replace(
-        scale, identify=tuple(identify), verify=tuple(verify), unknown=min(0.0, *unknown)
-    )
+def fit_limits(scale: Scale, herds: Sequence[Trials], context: str) -> Scale:
+    """A coat with too few queries takes the tails of all coats together."""
+    versions = [
+        [version for whole in trials for version in whole.versions(context)] for trials in herds
+    ]
+    identify, verify = {}, {}
+    for coat in COATS:
+        alike = [[trial for trial in trials if trial.evidence.coat == coat] for trials in versions]
+        measured = [trials for trials in alike if len(trials) >= _FEWEST_FOR_TAIL] or versions
+        best, claims = zip(*(_stranger_tails(scale, trials) for trials in measured), strict=True)
+        own = [
+            scale.log_ratios(t.evidence)[t.truth] for trials in alike for t in trials if t.other_day
+        ]
+        # Evidence in an animal's favour never rules it out.
+        lowest = [
+            min(float(np.quantile(own, share)), 0.0) if len(own) >= _FEWEST_OTHER_DAY else None
+            for share in (TURNED_AWAY, REFUSED)
+        ]
+        identify[coat], verify[coat] = Limits(best, lowest[0]), Limits(claims, lowest[1])
+    return replace(scale, identify=identify, verify=verify)
+
+
+def _stranger_tails(scale: Scale, trials: Trials) -> tuple[Tail, Tail]:
+    """Of a stranger's best score in the gallery, and of its claim to each animal enrolled alone."""
+    best, claims = [], []
+    for stranger in (trial.as_stranger for trial in trials):
+        ratios = scale.log_ratios(stranger)
+        best.append(np.max(ratios - handicaps(ratios, claim=False)))
+        claims += list(ratios[stranger.examined])
+    return _tail(best), _tail(claims)
 
 
 def _tail(log_odds: Sequence[float]) -> Tail:
     start = float(np.quantile(log_odds, 1 - TAIL_SHARE))
     excess = np.mean([value - start for value in log_odds if value >= start])
     return Tail(start, max(float(excess), _SMALLEST_SPREAD))
-
-
-def _cases(trial: Trial, context: str) -> Iterator[tuple[Evidence, int | None]]:
-    """The trial as it would go in galleries of this context's sizes, with its animal and without."""
-    size, views = context.split("/")
-    others = np.delete(np.arange(len(trial.evidence.photos)), trial.truth)
-    if size == "alone":  # in a tiny gallery no animal misses the shortlist
-        others = others[trial.evidence.examined[others]]
-    rng = np.random.default_rng(trial.truth)
-    for draw in range(_DRAWS):
-        if size == "herd":
-            count = max(len(others) - draw * len(others) // (2 * _DRAWS), fusion.RIVALS + 1)
-        else:
-            count = 1 + draw % fusion.RIVALS
-        chosen = rng.permutation(others)[:count]
-        one = draw % trial.evidence.views
-        seen = slice(None) if views == "views" else slice(one, one + 1)
-        yield trial.evidence.only(chosen, seen), None
-        yield trial.evidence.only(np.array([trial.truth, *chosen[1:]]), seen), 0

@@ -16,10 +16,11 @@ from bovid_match.features.runtime import models_folder
 from bovid_match.options import Options
 from bovid_match.photos.decode import Photo
 from bovid_match.scoring import calibration as calibrations
-from bovid_match.scoring.calibration import CONTEXTS, Calibration, Scale, probability
+from bovid_match.scoring.calibration import Calibration, Scale, probability
 from bovid_match.scoring.comparison import Comparison, Evidence
 from bovid_match.scoring.copies import is_copy
 from bovid_match.scoring.enrolled import Enrolled
+from bovid_match.scoring.fusion import CONTEXTS
 from bovid_match.scoring.methods import method_for
 from bovid_match.scoring.results import Candidate, Resent, Result, Thresholds, ViewEvidence
 from bovid_match.scoring.verdict import Decision, decide
@@ -75,7 +76,7 @@ class Matcher:
         self, evidence: Evidence, animals: list[str], claimed: int | None = None
     ) -> Decision:
         """With no calibration it still ranks, by the plain sum of the branches."""
-        plain = Scale(dict.fromkeys(evidence.branches, 1.0), 0.0, -np.inf)
+        plain = Scale(dict.fromkeys(evidence.branches, 1.0), 0.0)
         calibration = self.calibration or Calibration(dict.fromkeys(CONTEXTS, plain), 0)
         decision = decide(evidence, animals, calibration, self.options.false_match_rate, claimed)
         return (
@@ -104,7 +105,7 @@ class Matcher:
             )
 
         comparison = self.method.compare(views, enrolled, claimed)
-        decision = self.decide(Evidence.of(comparison, enrolled), enrolled.animals, claimed)
+        decision = self.decide(Evidence.of(comparison, views, enrolled), enrolled.animals, claimed)
         candidates = tuple(
             _candidate(number, decision, comparison, views, enrolled)
             for number in (decision.order[: self.options.top] if claimed is None else [claimed])

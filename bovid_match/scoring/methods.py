@@ -1,5 +1,7 @@
 """Turn options into a method."""
 
+from dataclasses import replace
+
 from bovid_match.features.dense import Dense
 from bovid_match.features.embedding import Embedding
 from bovid_match.features.orb import Orb
@@ -25,10 +27,14 @@ def method_for(options: Options) -> Method:
             return KeypointMethod("surf", Surf())
         case "embedding":
             return EmbeddingMethod(embedding_for(options))
-        case "dense":
-            return Cascade(Dense(bundled("dense")), bundled("judge"), options.exhaustive)
-    return Cascade(
-        Dense(bundled("dense")), bundled("judge"), options.exhaustive, gms, embedding_for(options)
+    every = options.exhaustive
+    dense = Cascade(
+        Dense(bundled("dense")), bundled("judge"), every_animal=every, every_photo=every
+    )
+    return (
+        dense
+        if options.method_name == "dense"
+        else replace(dense, gms=gms, embedding=embedding_for(options))
     )
 
 

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bovid_match.photos.markings import plainness
 from bovid_match.scoring import fusion
-from bovid_match.scoring.calibration import Calibration, handicaps, probability
+from bovid_match.scoring.calibration import Calibration, Limits, handicaps, probability
 from bovid_match.scoring.comparison import Evidence
 from bovid_match.scoring.results import Verdict
 
+_CLEAR_LEAD = 5.0  # log ratio, 150 to 1; two IDs of one animal are closer than this
 _RETAKE = (
     "compare the photos yourself, or take sharp ones of the whole face from the enrolled angles"
 )
@@ -38,21 +40,35 @@ def decide(
     handicap = handicaps(ratios, claim)
     log_odds, order = ratios - handicap, np.argsort(-ratios, kind="stable")
     subject = order[0] if claimed is None else claimed
-    match, unknown = scale.threshold(rate, claim), scale.unknown - handicap[subject]
+    verifying = _match_level(scale.verify, evidence, rate)
+    # However small the gallery, naming an animal takes the evidence that a claim to it would.
+    naming = max(_match_level(scale.identify, evidence, rate), verifying - np.log(len(animals)))
+    match = verifying if claim else naming
+    ruled_out = (scale.verify if claim else scale.identify)[evidence.coat].ruled_out
+    unknown = -np.inf if ruled_out is None else ruled_out
+
     rival = next((other for other in order[:2] if other != subject), None)
-    # A rival that would be named if the subject were not enrolled, and is not far behind it.
-    contested = rival is not None and ratios[rival] > max(
-        match + np.log(len(animals)), ratios[subject] - match - 1
-    )
+    # Whether the rival would be named if the subject were not enrolled.
+    bar = naming + np.log(len(animals)) + fusion.likeness(ratios)
+    rival_fits = rival is not None and ratios[rival] > bar
+    lead = np.inf if rival is None else ratios[subject] - ratios[rival]
 
     verdict: Verdict = "review"
     reason = None
-    if ratios[subject] < scale.unknown:
+    if ratios[subject] < unknown or (rival_fits and ratios[subject] < 0):
         verdict = "different" if claim else "unknown"
-    elif log_odds[subject] >= match and not contested and subject == order[0]:
-        verdict = "match"
-    elif rival is not None and (contested or ratios[rival] > ratios[subject]):
+        reason = f"the photos show {animals[order[0]]}" if rival_fits else None
+    elif rival is not None and lead < (_CLEAR_LEAD if rival_fits else 0):
         reason = f"the photos also resemble {animals[rival]}: {_RETAKE}"
+    elif log_odds[subject] >= match:
+        verdict = "match"
     else:
         reason = f"the evidence for {animals[subject]} is too weak: {_RETAKE}"
-    return Decision(verdict, reason, order, log_odds, probability(match), probability(unknown))
+    thresholds = probability(match), probability(unknown - handicap[subject])
+    return Decision(verdict, reason, order, log_odds, *thresholds)
+
+
+def _match_level(limits: dict[str, Limits], evidence: Evidence, rate: float) -> float:
+    """A coat that is only perhaps plain gets no more than part of the plain coats' leniency."""
+    own, marked = limits[evidence.coat].match(rate), limits["marked"].match(rate)
+    return max(own, marked + plainness(evidence.boldness) * (own - marked))

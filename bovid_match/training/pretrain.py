@@ -1,6 +1,7 @@
 """Train an embedding network from nothing on several herds, real and synthetic."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -8,42 +9,63 @@ from torch import Tensor, nn
 
 from bovid_match.photos.decode import resize
 from bovid_match.training.loop import Run, fit
-from bovid_match.training.losses import LOSSES, contrastive_loss
+from bovid_match.training.losses import LOSSES, contrastive_loss, crowding
 from bovid_match.training.networks import EMBEDDING_LENGTH, FaceNet
 from bovid_match.training.optimiser import muon_and_adam
 from bovid_match.training.samples import Source, augment, two_days
 
-_RATE = 6e-3
-_SMALL_STEPS = 0.55  # share of the steps on photos 16 pixels smaller, at 0.6 of the cost
-_MARGIN_STEPS = 0.15  # share of the steps, at the end, in which Li-ArcFace joins in
+_MARGIN_STEPS = 0.15  # share of a stage's steps, at its end, in which Li-ArcFace joins in
 _MARGIN_WEIGHT = 0.02  # at scale 64, its gradient is many times the contrastive one
+_WHITENING_BATCHES = 100
+_WHITENING_FLOOR = 0.05  # of the mean variance; keeps directions of mere noise from being blown up
+
+
+@dataclass(frozen=True)
+class Stage:
+    share: float  # of the run's steps
+    rate: float
+    small: float  # share of its steps on photos 16 pixels smaller, at 0.6 of the cost
+    reframing: float
+    spreading: float  # weight of the loss that keeps embeddings from crowding into few directions
+
+
+STAGES = (Stage(0.6, 6e-3, 0.55, 1.2, 0.0), Stage(0.4, 4e-3, 0.0, 0.9, 25.0))
 
 
 def pretrain(net: FaceNet, sources: Sequence[Source], run: Run) -> None:
-    """A contrastive loss throughout, then Li-ArcFace as well. A mirror image is another animal.
+    """Two stages, each with a checkpoint of its own, and then whitening."""
+    stages = [
+        replace(
+            run,
+            steps=int(stage.share * run.steps),
+            seed=run.seed + n,
+            checkpoint=run.checkpoint.with_stem(f"{run.checkpoint.stem}-{n}"),
+        )
+        for n, stage in enumerate(STAGES)
+    ]
+    for stage, own in zip(STAGES, stages, strict=True):
+        _train(net, sources, stage, own)
+    _whiten(net, sources, min(_WHITENING_BATCHES, run.steps), np.random.default_rng(run.seed))
+
+
+def _train(net: FaceNet, sources: Sequence[Source], stage: Stage, run: Run) -> None:
+    """A contrastive loss throughout, then Li-ArcFace as well.
 
     Li-ArcFace needs a centre for each animal. Synthetic animals are seen too seldom to have one;
     those of real animals are running means, which are ready when the margin starts.
     """
-    starts = np.cumsum([0, *(0 if s.synthetic else 2 * len(s.herd) for s in sources)])
+    classes = sum(2 * len(source.herd) for source in sources if not source.synthetic)
     model = nn.ModuleDict({"net": net})
-    centres = torch.zeros(starts[-1], EMBEDDING_LENGTH, device=net.places.device)
+    centres = torch.zeros(classes, EMBEDDING_LENGTH, device=net.places.device)
     model.register_buffer("centres", centres)
 
     def loss_at(step: int, rng: np.random.Generator) -> Tensor:
-        side = net.side - 16 if step < _SMALL_STEPS * run.steps else net.side
-        photos, classes = [], []
-        for source, start in zip(sources, starts, strict=False):
-            for animal, mirror in _choose(source, rng):
-                for sample in two_days(source.herd[animal], rng):
-                    photos.append(
-                        resize(augment(sample, rng, net.side, bool(mirror), 1.2)[0], (side, side))
-                    )
-                    classes.append(-1 if source.synthetic else start + 2 * animal + mirror)
-        embeddings = net(net.batch(photos))
-        loss = contrastive_loss(embeddings)
+        side = net.side - 16 if step < stage.small * run.steps else net.side
+        photos, numbers = _batch(sources, net.side, stage.reframing, rng)
+        embeddings = net(net.batch([resize(photo, (side, side)) for photo in photos]))
+        loss = contrastive_loss(embeddings) + stage.spreading * crowding(embeddings)
 
-        labels = torch.tensor(classes, device=centres.device)
+        labels = torch.tensor(numbers, device=centres.device)
         real, labels = embeddings[labels >= 0], labels[labels >= 0]
         if step >= (1 - _MARGIN_STEPS) * run.steps:
             loss = loss + _MARGIN_WEIGHT * LOSSES["li-arcface"](real, centres.clone(), labels)
@@ -51,7 +73,40 @@ def pretrain(net: FaceNet, sources: Sequence[Source], run: Run) -> None:
         centres.index_add_(0, labels, real.detach())
         return loss
 
-    fit(model, muon_and_adam(net, _RATE), loss_at, run)
+    fit(model, muon_and_adam(net, stage.rate), loss_at, run)
+
+
+@torch.no_grad()
+def _whiten(
+    net: FaceNet, sources: Sequence[Source], batches: int, rng: np.random.Generator
+) -> None:
+    """Make the last layer shrink the directions in which photos of one animal differ."""
+    layer, last = net.head[1], net.head[2]
+    assert isinstance(layer, nn.Linear)
+    assert isinstance(last, nn.BatchNorm1d)
+    inputs: list[Tensor] = []
+    with layer.register_forward_pre_hook(lambda _, given: inputs.append(given[0])):
+        for _ in range(batches):
+            net(net.batch(_batch(sources, net.side, 0.6, rng)[0]))
+    values = torch.cat(inputs)
+    variances, directions = torch.linalg.eigh(torch.cov((values[::2] - values[1::2]).T))
+    layer.weight.copy_((directions / (variances + _WHITENING_FLOOR * variances.mean()).sqrt()).T)
+    last.reset_parameters()
+    last.bias.copy_(-layer(values.mean(0)))
+
+
+def _batch(
+    sources: Sequence[Source], side: int, reframing: float, rng: np.random.Generator
+) -> tuple[list[np.ndarray], list[int]]:
+    """Two photos of each animal, with its class or -1. A mirror image is another animal."""
+    photos, classes, first = [], [], 0
+    for source in sources:
+        for animal, mirror in _choose(source, rng):
+            for sample in two_days(source.herd[animal], rng):
+                photos.append(augment(sample, rng, side, bool(mirror), reframing)[0])
+                classes.append(-1 if source.synthetic else first + 2 * animal + mirror)
+        first += 0 if source.synthetic else 2 * len(source.herd)
+    return photos, classes
 
 
 def _choose(source: Source, rng: np.random.Generator) -> list[tuple[int, int]]:

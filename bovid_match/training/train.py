@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim.swa_utils import update_bn
 
 from bovid_match import threads
 from bovid_match.errors import OptionError, TrainingError
@@ -32,6 +33,7 @@ from bovid_match.training.samples import Sample, augment
 log = logging.getLogger(__name__)
 
 MIN_ANIMALS = 6  # four to learn from and two to validate on
+_STATISTICS_BATCHES = 40
 Animals = Mapping[str, Sequence[Sample]]
 
 
@@ -136,6 +138,10 @@ def learn(
         progress,
     )
     fit(model, optimisers, loss_at, run)
+    if not tuning:  # after a short run, the running batch statistics lag far behind the weights
+        order = np.random.default_rng(recipe.seed).permutation(len(samples))
+        groups = np.array_split(order, batches)[:_STATISTICS_BATCHES]
+        update_bn((_inputs(net, [samples[row] for row in rows]) for rows in groups), net)
 
 
 def pair_accuracy(net: FaceNet, animals: Animals, across: bool = False) -> float:
@@ -150,10 +156,12 @@ def pair_accuracy(net: FaceNet, animals: Animals, across: bool = False) -> float
 @torch.no_grad()
 def _embed(net: FaceNet, samples: Sequence[Sample]) -> Tensor:
     net.eval()
-    photos = [resize(sample.pixels, (net.side, net.side)) for sample in samples]
-    return functional.normalize(
-        torch.cat([net(net.batch(photos[i : i + 32])) for i in range(0, len(photos), 32)])
-    )
+    parts = [net(_inputs(net, samples[i : i + 32])) for i in range(0, len(samples), 32)]
+    return functional.normalize(torch.cat(parts))
+
+
+def _inputs(net: FaceNet, samples: Sequence[Sample]) -> Tensor:
+    return net.batch([resize(sample.pixels, (net.side, net.side)) for sample in samples])
 
 
 def _device(name: str | None) -> torch.device:

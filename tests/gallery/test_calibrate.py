@@ -48,7 +48,14 @@ def test_photos_from_other_days_replace_the_bundled_figures(gallery, monkeypatch
             image.save(path, exif=exif, quality=90)
     report = gallery.calibrate(method="dense")
     assert (report.other_day_queries, report.trusted) == (20, True)
-    assert len(scales(gallery.path / ".bovid" / "calibration.json")["herd/views"]["identify"]) == 1
+    assert (
+        len(
+            scales(gallery.path / ".bovid" / "calibration.json")["several views"]["identify"][
+                "marked"
+            ]["tails"]
+        )
+        == 1
+    )
 
 
 def test_a_model_without_thresholds_gets_them(gallery, burst):

@@ -1,12 +1,15 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bovid_match.scoring import calibration
-from bovid_match.scoring.calibration import CONTEXTS, Calibration, Scale, Tail, handicaps
+from bovid_match.scoring.calibration import Calibration, Limits, Scale, Tail, handicaps
 from bovid_match.scoring.comparison import Evidence
-from bovid_match.scoring.fitting import Trial, fit_thresholds, fit_weights
+from bovid_match.scoring.fitting import Trial, fit_limits, fit_weights
+from bovid_match.scoring.fusion import CONTEXTS, likeness
 from bovid_match.scoring.verdict import decide
 
 
@@ -14,23 +17,22 @@ from bovid_match.scoring.verdict import decide
 def test_handicaps_give_the_posterior_of_bayes_rule(ratios):
     odds = np.exp(ratios) / len(ratios)
     expected = [own / (1 + np.delete(odds, i).sum()) for i, own in enumerate(odds)]
-    np.testing.assert_allclose(np.exp(ratios - handicaps(np.array(ratios), claim=False)), expected)
+    against = handicaps(np.array(ratios), claim=False) - likeness(np.array(ratios))
+    np.testing.assert_allclose(np.exp(ratios - against), expected)
 
 
 def simulated(rng, animals, enrolled):
     """Evidence in which animal 0, if `enrolled`, lies four standard deviations above the others."""
     values = rng.normal(0, 1, (1, animals)) + rng.normal(0, 0.3, (2, animals))
     values[:, 0] += 4 * enrolled
-    return Evidence({"judge": values}, np.ones(animals))
+    return Evidence({"embedding": values}, np.ones(animals), np.full(2, 12.0))
 
 
-@pytest.mark.parametrize("animals", [1, 3, 30, 3000])
-def test_a_fit_to_30_animals_holds_its_rates_at_any_size(animals):
+@pytest.mark.parametrize(("animals", "found"), [(1, 0.7), (3, 0.6), (30, 0.4), (3000, 0.05)])
+def test_a_fit_to_30_animals_holds_its_rates_at_any_size(animals, found):
     rng = np.random.default_rng(0)
-    herds = [[Trial(0, simulated(rng, 30, True)) for _ in range(300)]]
-    scales = {
-        c: fit_thresholds(fit_weights(herds, c), herds, c) for c in ("herd/views", "alone/views")
-    }
+    herds = [[Trial(0, simulated(rng, 30, True), other_day=True) for _ in range(300)]]
+    scales = {c: fit_limits(fit_weights(herds, c), herds, c) for c in CONTEXTS}
     names = [str(number) for number in range(animals)]
     strangers, members = (
         [
@@ -41,19 +43,39 @@ def test_a_fit_to_30_animals_holds_its_rates_at_any_size(animals):
     )
     assert strangers.count("match") <= 12
     assert members.count("unknown") <= 36
-    assert members.count("match") >= 100
+    assert members.count("match") >= 600 * found
+
+
+def test_a_herd_of_look_alikes_raises_the_bar():
+    distinct, alike = (np.array([7.0, rivals, rivals, rivals, -9]) for rivals in (-6, 2))
+    assert handicaps(distinct, claim=False)[0] == pytest.approx(np.log(5), abs=0.01)
+    assert handicaps(alike, claim=False)[0] == pytest.approx(np.log(5 + 3 * np.e**2) + 3, abs=0.01)
+
+
+def test_many_photos_give_no_edge_and_plain_coats_are_never_ruled_out():
+    limits = {"marked": Limits(ruled_out=-1.0), "plain": Limits()}
+    fitted = Calibration(dict.fromkeys(CONTEXTS, Scale({"embedding": 1.0}, 0, limits, limits)), 100)
+
+    def decision(value, boldness):
+        evidence = Evidence(
+            {"embedding": np.full((1, 2), value)}, np.array([40, 2]), np.array([boldness])
+        )
+        return decide(evidence, ["many", "few"], fitted, 0.01)
+
+    assert decision(1.0, 12).order.tolist() == [1, 0]
+    assert [decision(-5.0, boldness).verdict for boldness in (12, 3)] == ["unknown", "review"]
 
 
 def test_format_1_opens(tmp_path):
-    scale = """{"weights": {"inliers": 2.0}, "bias": -7.0, "unknown": -3.0,
-                "identify": [{"start": -1.0, "spread": 1.5}], "verify": []}"""
-    scales = ", ".join(
-        f'"{name}": {scale}' for name in ("herd/views", "herd/view", "alone/views", "alone/view")
-    )
-    (tmp_path / "c.json").write_text(
-        f'{{"format": 1, "methods": {{"gms": {{"scales": {{{scales}}}, "strangers": 120}}}}}}'
-    )
-    expected = Scale({"inliers": 2.0}, -7.0, -3.0, (Tail(-1.0, 1.5),))
+    limits = {
+        "marked": {"tails": [{"start": -1.0, "spread": 1.5}], "ruled_out": -3.0},
+        "plain": {"tails": [], "ruled_out": None},
+    }
+    scale = {"weights": {"inliers": 2.0}, "bias": -7.0, "identify": limits, "verify": limits}
+    entry = {"scales": {"one view": scale, "several views": scale}, "strangers": 120}
+    (tmp_path / "c.json").write_text(json.dumps({"format": 1, "methods": {"gms": entry}}))
+    by_coat = {"marked": Limits((Tail(-1.0, 1.5),), -3.0), "plain": Limits()}
+    expected = Scale({"inliers": 2.0}, -7.0, by_coat, by_coat)
     stored = calibration.read(tmp_path / "c.json")
     assert stored == {"gms": Calibration(dict.fromkeys(CONTEXTS, expected), 120)}
     calibration.write(tmp_path / "c.json", stored)
