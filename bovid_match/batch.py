@@ -92,7 +92,9 @@ def _find_header(
 
 def _row(header: list[str], cells: list[str], number: int, folder: Path, with_animal: bool) -> Row:
     values = dict(zip(header, cells, strict=False))
-    names = [value for column, value in values.items() if value and _PHOTO_COLUMN.fullmatch(column)]
+    names = [
+        name for column, name in sorted(values.items()) if name and _PHOTO_COLUMN.fullmatch(column)
+    ]
     photos = tuple(folder / name.replace("\\", "/") for name in names)
     problem = ""
     if any("\n" in name for name in names):

@@ -22,6 +22,7 @@ class Plan:
     animals: int = 10
     photos: int = 3
     queries: int = 1
+    asked_every: int = 1
     strangers: int = 0
     family: int = 1
     height: int = 320
@@ -55,6 +56,12 @@ def render_herd(folder: Path, plan: Plan) -> None:
 @click.option("--animals", default=Plan.animals)
 @click.option("--photos", default=Plan.photos, help="Gallery photos of each animal.")
 @click.option("--queries", default=Plan.queries, help="Two-view queries of each animal.")
+@click.option(
+    "--asked-every",
+    default=Plan.asked_every,
+    type=click.IntRange(1),
+    help="Only every nth animal gets queries.",
+)
 @click.option("--strangers", default=Plan.strangers)
 @click.option(
     "--family", default=Plan.family, type=click.IntRange(1), help="Look-alikes in each family."

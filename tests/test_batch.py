@@ -21,7 +21,7 @@ def read(folder, content, **options):
         "sep=;\nClaims, March;;\n\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("query,photo_a,photo_b", 'Query,"Photo A",PHOTO-B'),
         CLEAN.replace("/", "\\").removesuffix(",\n"),
-        "note,photo_a,query,photo_b\nx,Kühe/a.jpg,0042,b.jpg\n,c.jpg,claim 2,\n",
+        "note,photo_b,query,photo_a\nx,b.jpg,0042,Kühe/a.jpg\n,,claim 2,c.jpg\n",
     ],
 )
 def test_every_way_of_saving_gives_the_same_rows(tmp_path, content):

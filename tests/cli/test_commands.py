@@ -128,3 +128,11 @@ def test_heavy_libraries_load_only_when_used(folder, views):
         "onnx",
         "scipy.optimize",
     }
+
+
+def test_training_without_its_extra_says_what_to_install(run, folder, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.delitem(sys.modules, "bovid_match.training.train", raising=False)
+    done = run("train", folder, "--output", tmp_path / "m.onnx")
+    assert done.exit_code == 1
+    assert 'pip install ".[train]"' in done.stderr

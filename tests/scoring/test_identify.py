@@ -182,3 +182,11 @@ def test_a_real_cow_from_python_and_the_command_line(data, tmp_path, run, method
     assert bm.Gallery.open(folder).identify(*photos, method=method).animal == cow.name
     done = run("identify", *photos, "--gallery", folder, "--method", method, "--format", "json")
     assert done.answers[0]["animal"] == cow.name
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_blank_and_sliver_photos_in_the_gallery_match_nothing(tmp_path, views, method):
+    for name, size in (("dot", (1, 1)), ("blank", (300, 200)), ("sliver", (2000, 3))):
+        Image.new("L", size, 90).save(tmp_path / f"{name}.png")
+    result = bm.Gallery.open(tmp_path).identify(views(1)[0], method=method)
+    assert (result.animal, result.resent, len(result.candidates)) == (None, (), 3)
