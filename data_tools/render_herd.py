@@ -39,9 +39,8 @@ def render_herd(folder: Path, plan: Plan) -> None:
             f"gallery/{name}/{n + 1}.jpg"
             for n in range(plan.photos if number < plan.animals else 0)
         ]
-        files += [
-            f"queries/{name}/{n + 1}_{view}.jpg" for n in range(plan.queries) for view in "ab"
-        ]
+        asked = plan.queries if number % plan.asked_every == 0 else 0
+        files += [f"queries/{name}/{n + 1}_{view}.jpg" for n in range(asked) for view in "ab"]
         for file in files:
             shot = photograph(animal, rng, (plan.height * 3 // 5, plan.height), plan.change)
             (folder / file).parent.mkdir(parents=True, exist_ok=True)

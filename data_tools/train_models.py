@@ -29,7 +29,7 @@ EMBEDDING_SIDE = 64  # pixels; a step costs a third of one at the paper's 112
 RECIPES = {
     "dense": (1400, 600, 4, (3, 5, 1, 1)),
     "judge": (3000, 600, 4, (4, 9, 1, 2)),
-    "embedding": (5000, 6000, 3, (16, 9, 3, 4)),
+    "embedding": (3000, 6000, 3, (16, 9, 3, 4)),
 }
 
 
@@ -64,8 +64,7 @@ def main(
             int(steps * budget), output / f"{name}.checkpoint", identity, progress=progress_bar
         )
         _train(name, sources, run, output)
-        for checkpoint in output.glob(f"{name}*.checkpoint"):
-            checkpoint.unlink()
+        run.checkpoint.unlink()
 
 
 def _train(name: str, sources: list[Source], run: Run, output: Path) -> None:

@@ -49,10 +49,3 @@ def contrastive_loss(embeddings: Tensor) -> Tensor:
     rows = torch.arange(len(unit), device=unit.device)
     logits = (unit @ unit.T / _TEMPERATURE).masked_fill(rows[:, None] == rows, -math.inf)
     return functional.cross_entropy(logits, rows ^ 1)
-
-
-def crowding(embeddings: Tensor) -> Tensor:
-    """The mean squared cosine between different animals: about 1 / the directions in use."""
-    unit = functional.normalize(embeddings)
-    animals = torch.arange(len(unit), device=unit.device) // 2
-    return (unit @ unit.T)[animals[:, None] != animals].square().mean()

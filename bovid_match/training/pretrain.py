@@ -1,7 +1,6 @@
 """Train an embedding network from nothing on several herds, real and synthetic."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -9,47 +8,22 @@ from torch import Tensor, nn
 
 from bovid_match.photos.decode import resize
 from bovid_match.training.loop import Run, fit
-from bovid_match.training.losses import LOSSES, contrastive_loss, crowding
+from bovid_match.training.losses import LOSSES, contrastive_loss
 from bovid_match.training.networks import EMBEDDING_LENGTH, FaceNet
 from bovid_match.training.optimiser import muon_and_adam
 from bovid_match.training.samples import Source, augment, two_days
 
-_MARGIN_STEPS = 0.15  # share of a stage's steps, at its end, in which Li-ArcFace joins in
+_RATE = 6e-3
+_REFRAMING = 1.2  # times the usual shift, zoom and tilt
+_SMALL_STEPS = 0.55  # share of the steps on photos 16 pixels smaller, at 0.6 of the cost
+_MARGIN_STEPS = 0.15  # share of the steps, at the end, in which Li-ArcFace joins in
 _MARGIN_WEIGHT = 0.02  # at scale 64, its gradient is many times the contrastive one
-_WHITENING_BATCHES = 100
+_WHITENING_BATCHES = 50
 _WHITENING_FLOOR = 0.05  # of the mean variance; keeps directions of mere noise from being blown up
 
 
-@dataclass(frozen=True)
-class Stage:
-    share: float  # of the run's steps
-    rate: float
-    small: float  # share of its steps on photos 16 pixels smaller, at 0.6 of the cost
-    reframing: float
-    spreading: float  # weight of the loss that keeps embeddings from crowding into few directions
-
-
-STAGES = (Stage(0.6, 6e-3, 0.55, 1.2, 0.0), Stage(0.4, 4e-3, 0.0, 0.9, 25.0))
-
-
 def pretrain(net: FaceNet, sources: Sequence[Source], run: Run) -> None:
-    """Two stages, each with a checkpoint of its own, and then whitening."""
-    stages = [
-        replace(
-            run,
-            steps=int(stage.share * run.steps),
-            seed=run.seed + n,
-            checkpoint=run.checkpoint.with_stem(f"{run.checkpoint.stem}-{n}"),
-        )
-        for n, stage in enumerate(STAGES)
-    ]
-    for stage, own in zip(STAGES, stages, strict=True):
-        _train(net, sources, stage, own)
-    _whiten(net, sources, min(_WHITENING_BATCHES, run.steps), np.random.default_rng(run.seed))
-
-
-def _train(net: FaceNet, sources: Sequence[Source], stage: Stage, run: Run) -> None:
-    """A contrastive loss throughout, then Li-ArcFace as well.
+    """A contrastive loss throughout, then Li-ArcFace as well, and last of all whitening.
 
     Li-ArcFace needs a centre for each animal. Synthetic animals are seen too seldom to have one;
     those of real animals are running means, which are ready when the margin starts.
@@ -60,10 +34,10 @@ def _train(net: FaceNet, sources: Sequence[Source], stage: Stage, run: Run) -> N
     model.register_buffer("centres", centres)
 
     def loss_at(step: int, rng: np.random.Generator) -> Tensor:
-        side = net.side - 16 if step < stage.small * run.steps else net.side
-        photos, numbers = _batch(sources, net.side, stage.reframing, rng)
+        side = net.side - 16 if step < _SMALL_STEPS * run.steps else net.side
+        photos, numbers = _batch(sources, net.side, _REFRAMING, rng)
         embeddings = net(net.batch([resize(photo, (side, side)) for photo in photos]))
-        loss = contrastive_loss(embeddings) + stage.spreading * crowding(embeddings)
+        loss = contrastive_loss(embeddings)
 
         labels = torch.tensor(numbers, device=centres.device)
         real, labels = embeddings[labels >= 0], labels[labels >= 0]
@@ -73,14 +47,18 @@ def _train(net: FaceNet, sources: Sequence[Source], stage: Stage, run: Run) -> N
         centres.index_add_(0, labels, real.detach())
         return loss
 
-    fit(model, muon_and_adam(net, stage.rate), loss_at, run)
+    fit(model, muon_and_adam(net, _RATE), loss_at, run)
+    _whiten(net, sources, min(_WHITENING_BATCHES, run.steps), np.random.default_rng(run.seed))
 
 
 @torch.no_grad()
 def _whiten(
     net: FaceNet, sources: Sequence[Source], batches: int, rng: np.random.Generator
 ) -> None:
-    """Make the last layer shrink the directions in which photos of one animal differ."""
+    """Make the last layer shrink the directions in which photos of one animal differ.
+
+    A short run crowds the embeddings into about 30 directions; this brings the weak ones back.
+    """
     layer, last = net.head[1], net.head[2]
     assert isinstance(layer, nn.Linear)
     assert isinstance(last, nn.BatchNorm1d)
