@@ -29,6 +29,8 @@ from bovid_match.scoring.simple_methods import KeypointMethod
 from data_tools.herds import LICENSED_SETS, SETS, day_of, train_animals
 from data_tools.synthetic import breed, photograph
 
+_DRAWS = 4
+
 
 @dataclass(frozen=True)
 class Animal:
@@ -37,13 +39,23 @@ class Animal:
     dated: bool = False
 
 
-def real_animals(data: Path, name: str) -> Iterator[Animal]:
+def real_draws(data: Path, name: str) -> list[list[Animal]]:
+    """A herd with dated photos is enrolled several times over, as thresholds turn on the draw."""
+    first = list(_real_animals(data, name, 0))
+    more = range(1, _DRAWS) if any(animal.dated for animal in first) else ()
+    draws = [first, *(list(_real_animals(data, name, 100 * draw)) for draw in more)]
+    return [
+        [replace(a, queries=a.queries[2 * n :][:4]) for a in herd] for n, herd in enumerate(draws)
+    ]
+
+
+def _real_animals(data: Path, name: str, seed: int) -> Iterator[Animal]:
     """Dated photos are enrolled from the first day and asked for from the later ones."""
     for number, paths in enumerate(train_animals(data, name, held_out=True)):
         days = [list(own) for day, own in groupby(paths, day_of) if day.isdigit()]
         if len(days) > 1:
-            yield _dated(days, number)
-            yield _mirrored(_dated(days[::-1], number + 1))  # another cow, to double so few
+            yield _dated(days, seed + number)
+            yield _mirrored(_dated(days[::-1], seed + number + 1))  # another cow, to double so few
         elif len(paths) < 3:
             yield Animal([load(p) for p in paths], [])
         else:  # the ends of a burst differ most
@@ -86,12 +98,16 @@ def synthetic_animals(marked: bool) -> Iterator[Animal]:
         yield Animal(photos[6:], [photos[0:2], photos[2:4], photos[4:6]])
 
 
-def trials_of(method: Method, herd: Sequence[Animal]) -> Trials:
+def trials_of(method: Method, draws: Sequence[Sequence[Animal]]) -> Trials:
     """The keypoint methods, ten times slower for each photo, get a part of each herd."""
     if isinstance(method, KeypointMethod):
-        herd = [replace(a, gallery=a.gallery[:2], queries=a.queries[:2]) for a in herd[:12]]
-    elif isinstance(method, Cascade):  # so that any part of the herd can stand for a gallery
+        draws = [[replace(a, gallery=a.gallery[:2], queries=a.queries[:2]) for a in draws[0][:12]]]
+    elif isinstance(method, Cascade):  # so that any animal can stand for a gallery of one
         method = replace(method, every_animal=True)
+    return [trial for herd in draws for trial in _ask_all(method, herd)]
+
+
+def _ask_all(method: Method, herd: Sequence[Animal]) -> Trials:
     enrolled = Enrolled.in_memory(
         (f"{n:03}", p) for n, animal in enumerate(herd) for p in animal.gallery
     )
@@ -121,8 +137,8 @@ def fit(real: list[Trials], synthetic: list[Trials], without: str = "") -> Calib
 @click.option("--licensed-only", is_flag=True, help="Use CC BY and synthetic photos alone.")
 def main(data: Path, names: tuple[str, ...], licensed_only: bool) -> None:
     path = models_folder() / calibration.FILE_NAME
-    real = [list(real_animals(data, name)) for name in (LICENSED_SETS if licensed_only else SETS)]
-    synthetic = [list(synthetic_animals(marked)) for marked in (True, False)]
+    real = [real_draws(data, name) for name in (LICENSED_SETS if licensed_only else SETS)]
+    synthetic = [[list(synthetic_animals(marked))] for marked in (True, False)]
     for name in names or (*METHODS, "gms-paper"):
         method = method_for(Options(preset="paper") if name == "gms-paper" else Options(name))
         herds = real, [] if isinstance(method, KeypointMethod) else synthetic

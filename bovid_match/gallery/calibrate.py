@@ -24,7 +24,7 @@ from bovid_match.scoring.matcher import Matcher
 
 MIN_ANIMALS = 10
 MAX_QUERIES = 300  # enough for a rate of 1%, in a minute or two
-MIN_OTHER_DAY_QUERIES = 100  # fewer cannot place a threshold that 3% fall below
+MIN_OTHER_DAY_QUERIES = 100  # fewer cannot place a threshold that 5% fall below
 _PHOTOS_NEEDED = 3  # two make a query and one stays enrolled
 
 

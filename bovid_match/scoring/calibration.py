@@ -17,7 +17,7 @@ from bovid_match.scoring.comparison import Evidence
 FORMAT_VERSION = 1
 FILE_NAME = "calibration.json"
 TAIL_SHARE = 0.1  # of strangers; their scores above this quantile fall off about exponentially
-_SAFETY = 3  # thresholds aim this far under the rate, as a few herds place a tail only roughly
+_SAFETY = 5  # thresholds aim this far under the rate, as a few herds place a tail only roughly
 _LEAST_MATCH = 0.5  # log odds; no rate names an animal unless it is likelier than a stranger
 _SOFT_LIMIT = 15.0  # log ratios past it grow slowly, as no calibration set can vouch for them
 
@@ -71,7 +71,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Calibration:
-    """`strangers` counts the independent real queries behind the tails."""
+    """`strangers` counts the real queries behind the tails."""
 
     scales: dict[str, Scale]
     strangers: int

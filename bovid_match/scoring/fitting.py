@@ -11,7 +11,7 @@ from bovid_match.scoring.calibration import TAIL_SHARE, Limits, Scale, Tail, han
 from bovid_match.scoring.comparison import Evidence
 
 # The share of an animal's own queries that may fall below the threshold that rules it out.
-TURNED_AWAY = 0.04
+TURNED_AWAY = 0.05
 REFUSED = 0.01
 _FEWEST_FOR_TAIL = 10  # queries
 _FEWEST_OTHER_DAY = 50  # queries with one kind of coat, to place that threshold
