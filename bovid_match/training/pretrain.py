@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import update_bn
 
 from bovid_match.photos.decode import resize
 from bovid_match.training.loop import Run, fit
@@ -62,6 +63,10 @@ def _whiten(
     layer, last = net.head[1], net.head[2]
     assert isinstance(layer, nn.Linear)
     assert isinstance(last, nn.BatchNorm1d)
+    # After a short run the batch statistics lag, and whitening would magnify rounding errors.
+    update_bn(
+        (net.batch(_batch(sources, net.side, _REFRAMING, rng)[0]) for _ in range(batches)), net
+    )
     inputs: list[Tensor] = []
     with layer.register_forward_pre_hook(lambda _, given: inputs.append(given[0])):
         for _ in range(batches):
