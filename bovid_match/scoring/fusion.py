@@ -27,7 +27,7 @@ def context(evidence: Evidence) -> str:
 def terms(evidence: Evidence) -> dict[str, np.ndarray]:
     """One value for each animal under each name. More is better for all."""
     if is_counting(evidence):  # the cattle paper adds its views up
-        return {"inliers": np.log1p(np.sort(evidence.branches["inliers"], axis=0).mean(axis=0))}
+        return {"inliers": np.sqrt(np.sort(evidence.branches["inliers"], axis=0).mean(axis=0))}
     found = {}
     for name, values in evidence.branches.items():
         views = np.sort(_floored(name, values), axis=0)  # sorted, so their order cannot matter
