@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from bovid_match.errors import (
     BatchError,
     BovidError,
+    ClusterError,
+    ConflictError,
     GalleryError,
     MissingExtraError,
     ModelError,
@@ -16,7 +18,10 @@ from bovid_match.errors import (
 
 if TYPE_CHECKING:
     from bovid_match.evaluation.protocol import evaluate
-    from bovid_match.gallery.gallery import Gallery, verify
+    from bovid_match.gallery.duplicates import Duplicate
+    from bovid_match.gallery.gallery import Animal, Gallery, verify
+    from bovid_match.gallery.journal import Change
+    from bovid_match.gallery.vetting import Finding
     from bovid_match.matching.gms import gms
     from bovid_match.matching.hamming import nearest
     from bovid_match.options import Options
@@ -25,10 +30,16 @@ if TYPE_CHECKING:
     from bovid_match.training.train import train as train  # not in __all__: it needs the extra
 
 __all__ = [
+    "Animal",
     "BatchError",
     "BovidError",
     "Candidate",
+    "Change",
+    "ClusterError",
+    "ConflictError",
+    "Duplicate",
     "Failure",
+    "Finding",
     "Gallery",
     "GalleryError",
     "MissingExtraError",
@@ -48,8 +59,12 @@ __all__ = [
 
 # These load on first use, so that `bovid-match --help` does not wait for numba and OpenCV.
 _MODULES = {
+    "Animal": "gallery.gallery",
     "Candidate": "scoring.results",
+    "Change": "gallery.journal",
+    "Duplicate": "gallery.duplicates",
     "Failure": "scoring.results",
+    "Finding": "gallery.vetting",
     "Gallery": "gallery.gallery",
     "Options": "options",
     "PairMatch": "scoring.pairs",

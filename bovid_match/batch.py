@@ -1,11 +1,11 @@
-"""Read a CSV of queries as spreadsheets save it."""
+"""Read a CSV of queries or enrolments as spreadsheets save it."""
 
 import csv
 import io
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import charset_normalizer
@@ -15,7 +15,7 @@ from bovid_match.errors import BatchError
 MAX_BYTES = 100_000_000  # about a million rows
 _HEADER_WITHIN = 50  # lines; titles and notes may stand above the header
 _DELIMITERS = ",;\t|"
-_PHOTO_COLUMN = re.compile(r"photo_[a-z]")
+_PHOTO_COLUMN = re.compile(r"photo_?([a-z]|\d+)?")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel, LibreOffice and Numbers write
 
 
@@ -31,12 +31,26 @@ class Row:
 
 def read_batch(path: str | os.PathLike[str], with_animal: bool = False) -> list[Row]:
     """The rows of a file with the columns query, photo_a, photo_b..., and perhaps animal."""
-    path = Path(path)
-    required = ["query", "photo_a", *(["animal"] if with_animal else [])]
+    return _read(Path(path), ["query", "animal"] if with_animal else ["query"])
+
+
+def read_enrolments(path: str | os.PathLike[str]) -> list[Row]:
+    """One row for each animal, from the columns animal and photo_a... An animal may have many lines."""
+    animals: dict[str, Row] = {}
+    for row in _read(Path(path), ["animal"]):
+        key = row.animal or row.problem
+        first = animals.get(key, Row("", (), row.animal))
+        animals[key] = replace(
+            first, photos=first.photos + row.photos, problem=first.problem or row.problem
+        )
+    return list(animals.values())
+
+
+def _read(path: Path, required: list[str]) -> list[Row]:
     try:
         header, lines = _find_header(_text(path), required)
         rows = [
-            _row(header, cells, number, path.parent, with_animal)
+            _row(header, cells, number, path.parent, required)
             for number, cells in lines
             if any(cells) and _names(cells) != header
         ]
@@ -45,7 +59,7 @@ def read_batch(path: str | os.PathLike[str], with_animal: bool = False) -> list[
     except OSError as error:
         raise BatchError(f"{path}: {error.strerror}") from error
     if not rows:
-        raise BatchError(f"{path}: there are no queries under the header")
+        raise BatchError(f"{path}: there are no rows under the header")
     return rows
 
 
@@ -78,7 +92,7 @@ def _find_header(
         lines = _lines(text, delimiter)
         for number, cells in lines:
             names = _names(cells)
-            if set(required) <= set(names):
+            if set(required) <= set(names) and any(map(_PHOTO_COLUMN.fullmatch, names)):
                 for name in names:
                     if names.count(name) > 1 and (
                         name in required or _PHOTO_COLUMN.fullmatch(name)
@@ -87,10 +101,14 @@ def _find_header(
                 return names, lines
             if number >= _HEADER_WITHIN:
                 break
-    raise BatchError(f"no header line with the columns {', '.join(required)} (and perhaps photo_b)")
+    raise BatchError(
+        f"no header line with the columns {', '.join(required)}, photo_a (and perhaps photo_b)"
+    )
 
 
-def _row(header: list[str], cells: list[str], number: int, folder: Path, with_animal: bool) -> Row:
+def _row(
+    header: list[str], cells: list[str], number: int, folder: Path, required: list[str]
+) -> Row:
     values = dict(zip(header, cells, strict=False))
     names = [
         name for column, name in sorted(values.items()) if name and _PHOTO_COLUMN.fullmatch(column)
@@ -103,6 +121,9 @@ def _row(header: list[str], cells: list[str], number: int, folder: Path, with_an
         problem = f"line {number} has more cells than the header: put names with commas in quotes"
     elif not photos:
         problem = f"line {number} names no photo"
-    elif not values.get("query") or (with_animal and not values.get("animal")):
-        problem = f"line {number} has no {'animal' if values.get('query') else 'query name'}"
-    return Row(values.get("query", ""), photos, values.get("animal", ""), problem)
+    elif empty := [name for name in required if not values.get(name)]:
+        problem = f"line {number} has no {empty[0]}"
+    query, animal = (
+        values.get(name, "") if name in required else "" for name in ("query", "animal")
+    )
+    return Row(query, photos, animal, problem)

@@ -13,6 +13,14 @@ class GalleryError(BovidError):
     """A gallery is missing or empty, or lacks the animal asked for."""
 
 
+class ConflictError(GalleryError):
+    """An enrolment was stopped because of what the photos show. `force` overrides it."""
+
+
+class ClusterError(BovidError):
+    """A Dask scheduler cannot be reached, or has no workers."""
+
+
 class BatchError(BovidError):
     """A batch file cannot be read as a table of queries."""
 

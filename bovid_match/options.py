@@ -1,14 +1,18 @@
 """The settings shared by the Python calls and the command line. Importing this is cheap."""
 
+import math
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from bovid_match.errors import OptionError
 
 METHODS = ("hybrid", "gms", "dense", "embedding", "orb", "sift", "surf")
 PRESETS = ("paper",)
 MAX_VIEWS = 32
+Box = Sequence[float]  # left, top, right, bottom
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,9 @@ class Options:
     model_mean: Sequence[float] | None = None
     model_std: Sequence[float] | None = None
     model_bgr: bool = False
+    crop: bool = True
+    box: Box | str | Sequence[Box | str | None] | None = None
+    detector: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
         for name, allowed in (("method", METHODS), ("preset", PRESETS)):
@@ -51,7 +58,35 @@ class Options:
             self.model_size or self.model_mean or self.model_std or self.model_bgr
         ):
             raise OptionError("a model's size, mean, std and channel order need a model")
+        if self.detector and (self.preset or not self.crop):
+            raise OptionError("a detector has no use when photos are not cropped")
+        object.__setattr__(self, "box", self.boxes or None)
+        for name in ("model", "detector"):  # a worker on another machine starts somewhere else
+            if path := getattr(self, name):
+                object.__setattr__(self, name, os.path.abspath(path))
 
     @property
     def method_name(self) -> str:
         return self.method or ("gms" if self.preset else "hybrid")
+
+    @property
+    def boxes(self) -> list[Box | None]:
+        """One for each photo, or none at all."""
+        given: list[Any] = (
+            [self.box] if isinstance(self.box, str) else [] if self.box is None else list(self.box)
+        )
+        if any(item is not None and not hasattr(item, "__len__") for item in given):
+            given = [given]
+        return list(map(_box, given))
+
+
+def _box(given: Any) -> Box | None:
+    if given is None or (isinstance(given, str) and given == "auto"):
+        return None
+    with suppress(ValueError, TypeError):
+        left, top, right, bottom = box = list(
+            map(float, given.split(",") if isinstance(given, str) else given)
+        )
+        if 0 < right - left < math.inf and 0 < bottom - top < math.inf:
+            return box
+    raise OptionError(f"a box is left,top,right,bottom in pixels, not {given}")

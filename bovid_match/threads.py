@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import cv2
 
@@ -19,6 +19,13 @@ from bovid_match.errors import OptionError
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 _this_thread = threading.local()
+
+
+class Each(Protocol):
+    def __call__(
+        self, work: Callable[[Item], Outcome], items: Iterable[Item], /
+    ) -> Iterator[Outcome]:
+        """`map`, on this machine's cores or on a cluster's."""
 
 
 def count() -> int:
@@ -32,11 +39,18 @@ def count() -> int:
 @cache
 def _pool(workers: int, process: int) -> ThreadPoolExecutor:
     """`process` keys the cache because threads do not survive a fork."""
-    return ThreadPoolExecutor(workers, "bovid", setattr, (_this_thread, "is_worker", True))
+    return ThreadPoolExecutor(workers, "bovid", work_alone)
 
 
-def each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-    """Like `map`, on all cores, with only a few results waiting at a time.
+def work_alone() -> None:
+    """Keep this thread's work in this thread, since it is one of a pool that fills the cores."""
+    _this_thread.is_worker = True
+
+
+def each(
+    work: Callable[[Item], Outcome], items: Iterable[Item], ahead: int = 4
+) -> Iterator[Outcome]:
+    """Like `map`, on all cores, with only `ahead` items for each core waiting at a time.
 
     Work that calls `each` again runs that part in its own thread, so nesting cannot deadlock.
     """
@@ -48,7 +62,7 @@ def each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Out
     try:
         for item in items:
             pending.append(_pool(workers, os.getpid()).submit(work, item))
-            if len(pending) > 4 * workers:
+            if len(pending) > ahead * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -14,17 +14,15 @@ import numpy as np
 
 from bovid_match import threads
 from bovid_match.cli.console import progress_bar
-from bovid_match.features.runtime import models_folder
 from bovid_match.options import METHODS, Options
 from bovid_match.photos.decode import Photo, load
+from bovid_match.runtime import models_folder
 from bovid_match.scoring import calibration
 from bovid_match.scoring.calibration import Calibration
-from bovid_match.scoring.cascade import Cascade
-from bovid_match.scoring.comparison import Evidence, Method
-from bovid_match.scoring.enrolled import Enrolled
+from bovid_match.scoring.cascade import EVERY_ANIMAL
 from bovid_match.scoring.fitting import Trial, Trials, fit_limits, fit_weights
 from bovid_match.scoring.fusion import CONTEXTS
-from bovid_match.scoring.methods import method_for
+from bovid_match.scoring.matcher import Matcher
 from bovid_match.scoring.simple_methods import KeypointMethod
 from data_tools.herds import LICENSED_SETS, SETS, day_of, train_animals
 from data_tools.synthetic import breed, photograph
@@ -98,25 +96,24 @@ def synthetic_animals(marked: bool) -> Iterator[Animal]:
         yield Animal(photos[6:], [photos[0:2], photos[2:4], photos[4:6]])
 
 
-def trials_of(method: Method, draws: Sequence[Sequence[Animal]]) -> Trials:
+def trials_of(matcher: Matcher, draws: Sequence[Sequence[Animal]]) -> Trials:
     """The keypoint methods, ten times slower for each photo, get a part of each herd."""
-    if isinstance(method, KeypointMethod):
+    if isinstance(matcher.method, KeypointMethod):
         draws = [[replace(a, gallery=a.gallery[:2], queries=a.queries[:2]) for a in draws[0][:12]]]
-    elif isinstance(method, Cascade):  # so that any animal can stand for a gallery of one
-        method = replace(method, every_animal=True)
-    return [trial for herd in draws for trial in _ask_all(method, herd)]
+    return [trial for herd in draws for trial in _ask_all(matcher, herd)]
 
 
-def _ask_all(method: Method, herd: Sequence[Animal]) -> Trials:
-    enrolled = Enrolled.in_memory(
+def _ask_all(matcher: Matcher, herd: Sequence[Animal]) -> Trials:
+    enrolled = matcher.enrol(
         (f"{n:03}", p) for n, animal in enumerate(herd) for p in animal.gallery
     )
     asked = [(number, views) for number, animal in enumerate(herd) for views in animal.queries]
 
     def ask(query: tuple[int, Sequence[Photo]]) -> Trial:
-        return Trial(query[0], Evidence.gather(method, query[1], enrolled), herd[query[0]].dated)
+        evidence = matcher.compare(matcher.views(query[1]), enrolled).evidence
+        return Trial(query[0], evidence, herd[query[0]].dated)
 
-    return list(progress_bar(threads.each(ask, asked), len(asked), method.keys[0][:16]))
+    return list(progress_bar(threads.each(ask, asked), len(asked), matcher.method.keys[0][:16]))
 
 
 def fit(real: list[Trials], synthetic: list[Trials], without: str = "") -> Calibration:
@@ -140,9 +137,12 @@ def main(data: Path, names: tuple[str, ...], licensed_only: bool) -> None:
     real = [real_draws(data, name) for name in (LICENSED_SETS if licensed_only else SETS)]
     synthetic = [[list(synthetic_animals(marked))] for marked in (True, False)]
     for name in names or (*METHODS, "gms-paper"):
-        method = method_for(Options(preset="paper") if name == "gms-paper" else Options(name))
+        options = Options(preset="paper") if name == "gms-paper" else Options(name)
+        # Every animal gets a close look, so that any one can stand for a gallery of one.
+        matcher = Matcher(options, effort=EVERY_ANIMAL)
+        method = matcher.method
         herds = real, [] if isinstance(method, KeypointMethod) else synthetic
-        trials = [[trials_of(method, herd) for herd in group] for group in herds]
+        trials = [[trials_of(matcher, herd) for herd in group] for group in herds]
         # A second key is the same method without the embedding, for users' own models.
         fitted = {
             key: fit(trials[0], trials[1], without)

@@ -11,7 +11,7 @@ import torch
 
 from bovid_match.cli.console import progress_bar
 from bovid_match.features import dense
-from bovid_match.features.runtime import MODELS, Network
+from bovid_match.runtime import MODELS, Network
 from bovid_match.scoring import overlay
 from bovid_match.training.dense import train_dense
 from bovid_match.training.export import export, export_face_net

@@ -36,7 +36,7 @@ def test_every_way_of_saving_gives_the_same_rows(tmp_path, content):
     [
         ("", "no header"),
         ("name,file\n1,a.jpg\n", "no header line with the columns query, photo_a"),
-        ("query,photo_a\n", "no queries"),
+        ("query,photo_a\n", "no rows"),
         ("query,photo_a,photo_a\n1,a,b\n", "two columns named photo_a"),
         ('query,photo_a\n1,"a.jpg\n2,b.jpg\n', "left open"),
         (b"PK\x03\x04\x00\x00\x81\x8d", "not a text file"),

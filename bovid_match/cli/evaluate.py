@@ -9,7 +9,7 @@ import click
 import bovid_match as bm
 from bovid_match.cli.console import progress_bar
 from bovid_match.cli.output import print_rows
-from bovid_match.cli.shared import PATH, format_option, method_options
+from bovid_match.cli.shared import PATH, format_option, method_options, report_option
 
 
 @click.command()
@@ -23,8 +23,11 @@ from bovid_match.cli.shared import PATH, format_option, method_options
     help="Draw the CMC, open-set and ROC curves.",
 )
 @format_option("table", "json")
+@report_option
 @method_options
-def evaluate(folder: Path, plot_file: Path | None, format_name: str, **options: Any) -> None:
+def evaluate(
+    folder: Path, plot_file: Path | None, format_name: str, report: Path | None, **options: Any
+) -> None:
     """Measure accuracy on labelled photos.
 
     FOLDER holds gallery/ and queries/, or one folder for each animal, which is then split.
@@ -48,3 +51,7 @@ def evaluate(folder: Path, plot_file: Path | None, format_name: str, **options: 
             print_rows([(title, " value", "95% interval"), *rows])
     if plot_file:
         plot(found, plot_file)
+    if report:
+        from bovid_match.reports import pages
+
+        pages.write(report, pages.evaluation(found, folder.resolve().name))

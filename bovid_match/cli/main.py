@@ -1,5 +1,6 @@
 """The `bovid-match` command: exit status 0 answered, 1 failed, 2 wrong usage."""
 
+import gc
 import io
 import logging
 import sys
@@ -8,9 +9,10 @@ from typing import Any
 
 import click
 
-from bovid_match.cli import matching
+from bovid_match.cli import matching, records
 from bovid_match.cli.console import StderrHandler, printable
 from bovid_match.cli.evaluate import evaluate
+from bovid_match.cli.serve import serve
 from bovid_match.cli.train import train
 from bovid_match.errors import BovidError, OptionError
 
@@ -40,9 +42,28 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[matching.identify, matching.verify, matching.calibrate, evaluate, train],
+    commands=[
+        matching.identify,
+        matching.verify,
+        matching.calibrate,
+        records.enroll,
+        records.gallery,
+        records.duplicates,
+        evaluate,
+        train,
+        serve,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="bovid-match")
 def main() -> None:
     """Tell which cow, sheep or goat is in a photo, or that it is none of the enrolled ones."""
+
+
+def run() -> None:
+    """The installed command. The libraries' many objects are not worth searching for cycles."""
+    gc.set_threshold(100_000)
+    try:
+        main()
+    finally:
+        gc.freeze()

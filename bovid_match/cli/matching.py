@@ -3,20 +3,30 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import bovid_match as bm
-from bovid_match.cli.console import printable, progress_bar
+from bovid_match.cli.console import printable
 from bovid_match.cli.output import print_answers
-from bovid_match.cli.shared import PATH, format_option, gallery_option, method_options
+from bovid_match.cli.shared import (
+    PATH,
+    box_option,
+    format_option,
+    gallery_option,
+    method_options,
+    opened,
+    report_option,
+    scheduler_option,
+)
 
 if TYPE_CHECKING:
     from bovid_match import Failure, Result
 
-_photos = click.argument("photos", nargs=-1, type=PATH, metavar="[PHOTO]...")
+_photos = click.argument("photos", nargs=-1, type=PATH, metavar="[PHOTO_OR_VIDEO]...")
 _top = click.option("--top", default=5, show_default=True, help="How many candidates to list.")
 
 
@@ -26,22 +36,33 @@ _top = click.option("--top", default=5, show_default=True, help="How many candid
 @click.option(
     "--batch", type=PATH, metavar="FILE", help="CSV with columns query, photo_a, photo_b."
 )
+@box_option
 @_top
+@report_option
+@scheduler_option
 @format_option("table", "json", "csv")
 @method_options
 def identify(
-    photos: tuple[Path, ...], gallery: Path, batch: Path | None, format_name: str, **options: Any
+    photos: tuple[Path, ...],
+    gallery: Path,
+    batch: Path | None,
+    format_name: str,
+    report: Path | None,
+    scheduler: str | None,
+    **options: Any,
 ) -> None:
     """Tell which enrolled animal is in the photos.
 
-    All PHOTOs are views of one animal. The verdict is match, review or unknown.
+    All photos and clips are views of one animal. The verdict is match, review or unknown.
     """
     if bool(photos) == bool(batch):
         raise click.UsageError("give either photos or --batch")
-    herd = bm.Gallery.open(gallery, progress_bar)
+    _preload()
+    herd = opened(gallery, scheduler)
     _finish(
         herd.identify_batch(batch, **options) if batch else [herd.identify(*photos, **options)],
         format_name,
+        report,
     )
 
 
@@ -59,7 +80,10 @@ def identify(
 @click.option(
     "--batch", type=PATH, metavar="FILE", help="CSV with columns query, photo_a, photo_b, animal."
 )
+@box_option
 @_top
+@report_option
+@scheduler_option
 @format_option("table", "json", "csv")
 @method_options
 def verify(
@@ -69,6 +93,8 @@ def verify(
     against: tuple[Path, ...],
     batch: Path | None,
     format_name: str,
+    report: Path | None,
+    scheduler: str | None,
     **options: Any,
 ) -> None:
     """Tell whether the photos show the claimed animal.
@@ -76,17 +102,18 @@ def verify(
     The verdict is match, review or different.
     """
     answers: Iterable[Result | Failure]
+    _preload()
     if photos and against and not (animal or batch):
         answers = [bm.verify(*photos, against=against, **options)]
     elif photos and animal and gallery and not (against or batch):
-        answers = [bm.Gallery.open(gallery, progress_bar).verify(animal, *photos, **options)]
+        answers = [opened(gallery, scheduler).verify(animal, *photos, **options)]
     elif batch and gallery and not (photos or animal or against):
-        answers = bm.Gallery.open(gallery, progress_bar).verify_batch(batch, **options)
+        answers = opened(gallery, scheduler).verify_batch(batch, **options)
     else:
         raise click.UsageError(
             "give photos with --animal and --gallery, photos with --against, or --batch with --gallery"
         )
-    _finish(answers, format_name)
+    _finish(answers, format_name, report)
 
 
 @click.command()
@@ -95,7 +122,7 @@ def verify(
 @method_options
 def calibrate(gallery: Path, format_name: str, **options: Any) -> None:
     """Fit the thresholds to your own gallery."""
-    report = bm.Gallery.open(gallery, progress_bar).calibrate(**options)
+    report = opened(gallery).calibrate(**options)
     if format_name == "json":
         click.echo(json.dumps(asdict(report)))
         return
@@ -108,6 +135,18 @@ def calibrate(gallery: Path, format_name: str, **options: Any) -> None:
     click.echo(printable(f"Saved in {report.path}"))
 
 
-def _finish(answers: "Iterable[Result | Failure]", format_name: str) -> None:
-    if not print_answers(answers, format_name):
+def _preload() -> None:
+    from bovid_match import runtime
+
+    runtime.preload()
+
+
+def _finish(answers: "Iterable[Result | Failure]", format_name: str, report: Path | None) -> None:
+    answers, *kept = tee(answers, 1 + bool(report))
+    complete = print_answers(answers, format_name)
+    if report:
+        from bovid_match.reports import pages
+
+        pages.write(report, pages.answers(list(kept[0])))
+    if not complete:
         raise click.ClickException("some rows could not be answered")

@@ -1,16 +1,19 @@
 """Print results as a table, JSON lines or CSV, each as soon as it is ready."""
 
-import csv
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from bovid_match import spreadsheet
 from bovid_match.cli.console import printable
-from bovid_match.scoring.results import Failure, Result
 
-_CSV_COLUMNS = (
+if TYPE_CHECKING:
+    from bovid_match import Change, Failure, Result
+
+_ANSWER_COLUMNS = (
     "query",
     "verdict",
     "animal",
@@ -21,22 +24,36 @@ _CSV_COLUMNS = (
     "resent",
     "reason",
     "error",
+    "box",
 )
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
-def print_answers(answers: Iterable[Result | Failure], format_name: str) -> bool:
+def print_answers(answers: "Iterable[Result | Failure]", format_name: str) -> bool:
     """Return whether every query was answered."""
-    complete = True
-    for number, answer in enumerate(answers):
-        complete &= isinstance(answer, Result)
-        if format_name == "json":
-            click.echo(json.dumps(answer.to_dict()))
-        elif format_name == "csv":
-            _print_csv(answer, header=number == 0)
-        else:
-            _print_table(answer)
-    return complete
+    return _print_each(answers, format_name, _ANSWER_COLUMNS, _candidate_rows, _print_answer)
+
+
+def print_changes(changes: "Iterable[Change | Failure]", format_name: str) -> bool:
+    """Return whether every change was made."""
+    return _print_each(changes, format_name, (), lambda fields: [], _print_change)
+
+
+def print_records(
+    records: Sequence[Any],
+    format_name: str,
+    columns: Sequence[str],
+    row: Callable[[Any], Sequence[Any]],
+    none: str,
+) -> None:
+    """Each record has a `to_dict`. `none` is said in place of an empty table."""
+    if format_name == "json":
+        click.echo("".join(json.dumps(record.to_dict()) + "\n" for record in records), nl=False)
+    elif format_name == "csv":
+        spreadsheet.write(sys.stdout, [columns, *map(row, records)])
+    elif records:
+        print_rows([columns, *([_cell(value) for value in row(record)] for record in records)])
+    else:
+        click.echo(none)
 
 
 def print_rows(rows: Sequence[Sequence[str]]) -> None:
@@ -45,48 +62,87 @@ def print_rows(rows: Sequence[Sequence[str]]) -> None:
 
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        click.echo("  " + "  ".join(map(set_cell_size, row, widths)).rstrip())
+    click.echo(
+        "\n".join("  " + "  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells)
+    )
 
 
-def _print_table(answer: Result | Failure) -> None:
-    if isinstance(answer, Failure):
-        click.echo(printable(f"{answer.query}: error: {answer.error}"))
-        return
+def _cell(value: object) -> str:
+    return f"{value:.4f}" if isinstance(value, float) else "" if value is None else str(value)
+
+
+def _print_each(
+    outcomes: Iterable[Any],
+    format_name: str,
+    columns: Sequence[str],
+    rows: Callable[[dict[str, Any]], list[dict[str, Any]]],
+    print_table: Callable[[Any], None],
+) -> bool:
+    complete = True
+    if format_name == "csv":
+        spreadsheet.write(sys.stdout, [columns])
+    for outcome in outcomes:
+        fields = outcome.to_dict()
+        complete &= "error" not in fields
+        if format_name == "json":
+            click.echo(json.dumps(fields))
+        elif format_name == "csv":
+            spreadsheet.write(
+                sys.stdout, ([row.get(name) for name in columns] for row in rows(fields))
+            )
+            sys.stdout.flush()
+        elif "error" in fields:
+            click.echo(printable(f"{outcome.query}: error: {outcome.error}"))
+        else:
+            print_table(outcome)
+    return complete
+
+
+def _print_answer(answer: "Result") -> None:
     headline = " ".join(filter(None, [f"{answer.query}:", answer.verdict, answer.animal]))
     click.secho(printable(headline), bold=True)
     notes = [f"RE-SENT: {copy.view} is a copy of {copy.photo}" for copy in answer.resent]
+    notes += [
+        f"{v.photo}: head at {_box(v.box)}"
+        for v in answer.views
+        if v.box and v.box[2:] + v.box[:2] != (*v.size, 0, 0)
+    ]
+    notes += [v.note for v in answer.views if v.note and v.note not in (answer.reason or "")]
     for note in filter(None, [*notes, answer.reason]):
         click.echo("  " + printable(note))
     rows = [
-        (
-            c.animal,
-            f"{c.score:.4f}",
-            " + ".join("-" if v.inliers is None else str(v.inliers) for v in c.views),
-            c.photo,
-        )
+        (c.animal, f"{c.score:.4f}", " + ".join(_cell(v.inliers) or "-" for v in c.views), c.photo)
         for c in answer.candidates
     ]
     if rows:
         print_rows([("animal", "score", "inliers", "best photo"), *rows])
 
 
-def _print_csv(answer: Result | Failure, header: bool) -> None:
-    """One row for each candidate."""
-    writer = csv.DictWriter(sys.stdout, _CSV_COLUMNS, extrasaction="ignore", lineterminator="\n")
-    if header:
-        writer.writeheader()
-    shared = answer.to_dict()
-    shared["resent"] = "; ".join(copy["photo"] for copy in shared.get("resent", ()))
-    for rank, candidate in enumerate(shared.get("candidates") or [None], 1):
-        own = candidate and {**candidate, "rank": rank, "candidate": candidate["animal"]}
-        writer.writerow({name: _as_text(value) for name, value in ((own or {}) | shared).items()})
-    sys.stdout.flush()
-
-
-def _as_text(value: object) -> object:
-    """A spreadsheet would run a cell that starts like a formula."""
-    is_formula = isinstance(value, str) and (
-        value.startswith(_FORMULA_STARTS) or value.lstrip().startswith(_FORMULA_STARTS)
+def _print_change(change: "Change") -> None:
+    done = {
+        "enroll": "enrolled",
+        "rename": "now has",
+        "remove": "moved to the trash",
+        "restore": "restored",
+    }
+    count = len(change.photos)
+    click.echo(
+        printable(f"{change.animal}: {done[change.action]} {count} photo{'s' * (count != 1)}")
     )
-    return f"'{value}" if is_formula else value
+    for note in change.notes:
+        click.echo("  " + printable(note))
+
+
+def _candidate_rows(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    shared = fields | {
+        "resent": "; ".join(copy["photo"] for copy in fields.get("resent", ())),
+        "box": "; ".join(_box(view["box"] or ()) for view in fields.get("views", ())),
+    }
+    ranked = enumerate(fields.get("candidates", ()), 1)
+    return [own | {"rank": rank, "candidate": own["animal"]} | shared for rank, own in ranked] or [
+        shared
+    ]
+
+
+def _box(box: Sequence[int]) -> str:
+    return ",".join(map(str, box))

@@ -1,11 +1,14 @@
 """The options that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+import bovid_match as bm
+from bovid_match.cli.console import progress_bar
 from bovid_match.options import METHODS, PRESETS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -32,6 +35,10 @@ _METHOD_OPTIONS = [
     click.option(
         "--exhaustive", is_flag=True, help="Look closely at every photo, with no shortlist."
     ),
+    click.option("--no-crop", "crop", flag_value=False, default=True, help="Compare whole photos."),
+    click.option(
+        "--detector", type=PATH, metavar="FILE.onnx", help="Find heads with your YOLO export."
+    ),
     click.option("--rotation", is_flag=True, help="Let GMS try 8 rotations."),
     click.option("--scale", is_flag=True, help="Let GMS try 5 scales."),
     click.option("--model", type=PATH, metavar="FILE.onnx", help="Your own embedding model."),
@@ -47,6 +54,37 @@ _METHOD_OPTIONS = [
     click.option("--model-std", callback=_numbers, metavar="R,G,B", help="Divides what is left."),
     click.option("--model-bgr", is_flag=True, help="It takes blue first."),
 ]
+
+
+def _report_path(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """Checked before the long part. The suffix keeps a slip from overwriting a photo."""
+    if path and (
+        path.suffix.lower() not in (".html", ".htm") or not os.access(path.parent, os.W_OK)
+    ):
+        raise click.BadParameter("it must end in .html, in a folder that can be written")
+    return path
+
+
+box_option = click.option(
+    "--box",
+    multiple=True,
+    metavar="L,T,R,B",
+    help="The head in pixels, or auto; one for each photo.",
+)
+report_option = click.option(
+    "--report",
+    type=PATH,
+    callback=_report_path,
+    metavar="FILE.html",
+    help="Also write the evidence as a page.",
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster."
+)
+
+
+def opened(gallery: Path, scheduler: str | None = None, create: bool = False) -> "bm.Gallery":
+    return bm.Gallery.open(gallery, progress_bar, create=create, scheduler=scheduler)
 
 
 def method_options(command: Command) -> Command:

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,17 +17,18 @@ from bovid_match.evaluation.measures import Estimate, over_animals, share
 from bovid_match.evaluation.pairs import cross_validated, draw_pairs
 from bovid_match.features.dense import Thumbnail
 from bovid_match.options import Options
-from bovid_match.photos.decode import load
 from bovid_match.progress import Progress, silent
 from bovid_match.scoring.comparison import Evidence
 from bovid_match.scoring.copies import shared_detail
 from bovid_match.scoring.enrolled import Enrolled
 from bovid_match.scoring.matcher import Matcher
+from bovid_match.scoring.results import Result
 
 log = logging.getLogger(__name__)
 
 _NEAR_IDENTICAL = 0.5  # correlation of fine detail; photos from different days stay near 0
 _LONGEST_CMC = 50  # ranks
+_MISTAKES = 12  # that are kept for a report
 Curve = list[tuple[float, float]]
 
 
@@ -41,9 +43,12 @@ class Evaluation:
     cmc: Curve
     identification_rate: Curve
     roc: Curve
+    mistakes: Sequence[Result] = field(default=(), compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        fields = asdict(replace(self, mistakes=()))
+        del fields["mistakes"]
+        return fields
 
 
 def evaluate(
@@ -58,7 +63,7 @@ def evaluate(
     With `pairs_across`, each pair joins a gallery photo and a query photo. Nothing is written.
     """
     matcher, dataset = Matcher(Options(**options)), read_dataset(folder)
-    enrolled = Enrolled.in_memory(
+    enrolled = matcher.enrol(
         (a, photo) for a, photos in dataset.gallery.items() for photo in photos
     )
     queries = [(animal, views) for animal, own in dataset.queries.items() for views in own]
@@ -88,6 +93,7 @@ def evaluate(
         [(rank, float((known["rank"] <= rank).mean())) for rank in ranks],
         measures.trade_off(known["score"], rows["stranger_score"]),
         measures.trade_off(scores[same], scores[~same]),
+        _mistakes(matcher, enrolled, queries, rows),
     )
 
 
@@ -106,20 +112,21 @@ _OUTCOME = [
 
 def _ask(matcher: Matcher, enrolled: Enrolled, animal: str, paths: list[Path]) -> tuple[Any, ...]:
     truth = enrolled.animals.index(animal) if animal in enrolled.animals else -1
-    views = matcher.views([load(path) for path in paths])
+    views = matcher.usable(matcher.views(paths))
     if not views:
         return truth, len(enrolled.animals), np.inf, -np.inf, "review", -np.inf, "review", False
-    evidence = Evidence.gather(matcher.method, views, enrolled)
-    closed = matcher.decide(evidence, enrolled.animals)
+    weighing = matcher.weigh(views, enrolled)
+    closed = matcher.conclude(weighing, enrolled)
     if truth < 0:
         return truth, 0, np.inf, -np.inf, "", closed.log_odds.max(), closed.verdict, False
 
     rest = enrolled.without(enrolled.rows[truth])
-    if evidence.examined.all():
-        evidence = evidence.only(np.arange(len(enrolled.animals)) != truth)
+    if weighing.evidence.examined.all() and weighing.views == views and not weighing.shared:
+        left = {n: np.delete(v, enrolled.rows[truth], 1) for n, v in weighing.comparison.items()}
+        weighing = replace(weighing, comparison=left, evidence=Evidence.of(left, views, rest))
     else:  # another animal would have taken its place on the shortlist
-        evidence = Evidence.gather(matcher.method, views, rest)
-    stranger = matcher.decide(evidence, rest.animals)
+        weighing = matcher.weigh(views, rest)
+    stranger = matcher.conclude(weighing, rest)
     rank = 1 + closed.order.tolist().index(truth)
     near_identical = any(
         shared_detail(Thumbnail().extract(view), enrolled.features(Thumbnail(), row))
@@ -138,6 +145,24 @@ def _ask(matcher: Matcher, enrolled: Enrolled, animal: str, paths: list[Path]) -
         stranger.verdict,
         near_identical,
     )
+
+
+def _mistakes(
+    matcher: Matcher, enrolled: Enrolled, queries: list[tuple[str, list[Path]]], rows: np.ndarray
+) -> list[Result]:
+    """Strangers that were named, and then queries whose animal did not come first."""
+    named = np.flatnonzero(rows["stranger_verdict"] == "match")
+    missed = np.flatnonzero((rows["truth"] >= 0) & (rows["rank"] > 1))
+
+    def again(number: int, as_stranger: bool) -> Result:
+        (animal, paths), truth = queries[number], rows["truth"][number]
+        against = enrolled.without(enrolled.rows[truth]) if as_stranger and truth >= 0 else enrolled
+        return matcher.answer(
+            f"Really {animal}{', not enrolled' * as_stranger}", matcher.views(paths), against
+        )
+
+    cases = [(n, True) for n in named.tolist()] + [(n, False) for n in missed.tolist()]
+    return list(threads.each(lambda case: again(*case), cases[:_MISTAKES]))
 
 
 def _identification(rows: np.ndarray, animals: np.ndarray, rate: float) -> dict[str, Estimate]:
@@ -185,8 +210,8 @@ def _judge_pairs(
     pairs, same = draw_pairs(animals, sides if across else None)
 
     def judge(pair: np.ndarray) -> float:
-        enrolled = Enrolled.in_memory([("", load(paths[pair.min()]))])
-        evidence = Evidence.gather(matcher.method, [load(paths[pair.max()])], enrolled)
+        enrolled = matcher.enrol([("", paths[pair.min()])])
+        evidence = matcher.compare(matcher.views([paths[pair.max()]]), enrolled).evidence
         return float(matcher.decide(evidence, enrolled.animals, 0).log_odds[0])
 
     scores = np.array(list(progress(threads.each(judge, pairs), len(pairs), "Judging pairs")))

@@ -24,6 +24,10 @@ class Features:
     descriptors: np.ndarray
     weights: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
 
+    @property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.points, self.descriptors, self.weights
+
     def at(self, rows: slice | np.ndarray) -> "Features":
         return Features(self.points[rows], self.descriptors[rows], self.weights[rows])
 
@@ -34,6 +38,13 @@ class Extractor(Protocol):
         """Names the back end and all that changes its output; the index stores features under it."""
 
     def extract(self, photo: Photo) -> Features: ...
+
+
+def extracted(extractor: Extractor, photo: Photo) -> Features:
+    """Extract once for each photo, however many branches ask."""
+    if extractor.key not in photo.memo:
+        photo.memo[extractor.key] = extractor.extract(photo)
+    return photo.memo[extractor.key]
 
 
 def framed(photo: Photo) -> np.ndarray:

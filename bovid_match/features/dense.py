@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from bovid_match.features.base import Features
-from bovid_match.features.runtime import Network
+from bovid_match.features.base import Features, extracted
 from bovid_match.photos.decode import Photo, resize
+from bovid_match.runtime import Network
 
 SIDE = 160  # pixels; finer detail kept raising accuracy from 96 up to here
 CELL = 4  # pixels
@@ -36,7 +36,7 @@ class Dense:
         return f"dense/{SIDE}/{KEPT_CELLS}/{self.network.digest}"
 
     def extract(self, photo: Photo) -> Features:
-        return self.describe(resize(photo.grey, (SIDE, SIDE)))
+        return self.describe(extracted(Thumbnail(), photo).descriptors)
 
     def describe(self, thumbnail: np.ndarray) -> Features:
         descriptors, weights = self.network.run(thumbnail[None, None].astype(np.float32))

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from bovid_match.features.base import Features
-from bovid_match.features.runtime import Network
 from bovid_match.photos.decode import Photo, resize
+from bovid_match.runtime import Network
 
 MAX_SIDE = 2048  # pixels
 MAX_LENGTH = 65_536  # values in a vector
@@ -124,3 +124,23 @@ class Embedding:
             )
         except ValueError as error:
             raise self.network.error(f"its metadata {name} is not numbers: {text!r}") from error
+
+
+@dataclass(frozen=True)
+class Compact:
+    """An embedding in a byte for each value, which moves a cosine by about 0.001.
+
+    Its one weight scales it to unit length.
+    """
+
+    embedding: Embedding
+
+    @property
+    def key(self) -> str:
+        return f"compact/{self.embedding.key}"
+
+    def extract(self, photo: Photo) -> Features:
+        found = self.embedding.extract(photo)
+        levels = np.rint(found.descriptors * (127 / (np.abs(found.descriptors).max() + 1e-20)))
+        scale = np.array([1 / max(np.sqrt(np.square(levels).sum()), 1)], np.float32)
+        return Features(found.points, levels.astype(np.int8), scale)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from bovid_match.features.base import KEYPOINTS, Features, framed, from_opencv
+from bovid_match.features.base import FRAME, KEYPOINTS, Features, extracted, framed, from_opencv
+from bovid_match.features.dense import GRID
 from bovid_match.photos.decode import Photo
 
 
@@ -26,3 +27,21 @@ class Orb:
         found = from_opencv(keypoints, descriptors, length=32)
         order = np.argsort([-keypoint.response for keypoint in keypoints], kind="stable")
         return Features(found.points[order], found.descriptors[order])
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """The strongest ORB keypoints, dressed as dense features. Too few are repeated."""
+
+    orb: Orb
+    keypoints: int = 384  # two blocks of the Hamming kernel
+
+    @property
+    def key(self) -> str:
+        return f"sketch/{self.keypoints}/{self.orb.key}"
+
+    def extract(self, photo: Photo) -> Features:
+        found = extracted(self.orb, photo).at(slice(self.keypoints))
+        points = np.resize(found.points * GRID / FRAME, (self.keypoints, 2)).astype(np.float32)
+        descriptors = np.resize(found.descriptors, (self.keypoints, 32))
+        return Features(points, descriptors, np.ones(self.keypoints, np.float32))

@@ -11,12 +11,11 @@ import numpy as np
 
 from bovid_match import threads
 from bovid_match.errors import GalleryError
-from bovid_match.features.embedding import Embedding, fingerprint
-from bovid_match.photos.decode import day_taken, load
+from bovid_match.features.embedding import Compact, fingerprint
+from bovid_match.photos.decode import day_taken
 from bovid_match.progress import Progress
 from bovid_match.scoring import calibration
 from bovid_match.scoring.calibration import Calibration, Limits, Scale
-from bovid_match.scoring.comparison import Evidence
 from bovid_match.scoring.enrolled import Enrolled
 from bovid_match.scoring.fitting import Trial, fit_limits, fit_weights
 from bovid_match.scoring.fusion import CONTEXTS
@@ -50,7 +49,8 @@ class _Query:
 def calibrate(
     root: Path, enrolled: Enrolled, matcher: Matcher, path: Path, progress: Progress
 ) -> CalibrationReport:
-    seen = {mark for e in matcher.extractors if isinstance(e, Embedding) for mark in e.trained_on}
+    models = [e.embedding for e in matcher.describer.extractors if isinstance(e, Compact)]
+    seen = {mark for model in models for mark in model.trained_on}
     animals = [
         number
         for number, rows in enumerate(enrolled.rows)
@@ -67,9 +67,9 @@ def calibrate(
     ]
 
     def ask(query: _Query) -> Trial:
-        views = [load(root / enrolled.entries[row].photo) for row in query.rows]
+        views = matcher.views([root / enrolled.entries[row].photo for row in query.rows])
         rest = enrolled.without(query.hidden)
-        evidence = Evidence.gather(matcher.method, views, rest, query.animal)
+        evidence = matcher.weigh(views, rest, query.animal).evidence
         return Trial(query.animal, evidence, query.other_day)
 
     trials = list(progress(threads.each(ask, queries), len(queries), "Calibrating"))

@@ -1,40 +1,46 @@
 """List the photos in a gallery folder. Nothing here writes."""
 
 import os
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from bovid_match.errors import GalleryError
-from bovid_match.gallery.ids import id_of
+from bovid_match.gallery.ids import SYSTEM_NAMES, id_of
+from bovid_match.photos import video
 from bovid_match.photos.decode import is_photo
 
 MAX_DEPTH = 8  # folders below an animal's own; real galleries use one, for the date
 LAYOUT = "put each animal's photos in a folder named after it, as in herd/0042/left.jpg"
-_SYSTEM_NAMES = {
-    "__macosx",
-    "@eadir",
-    "$recycle.bin",
-    "system volume information",
-    "lost+found",
-    "thumbs.db",
-}
+# A file changed this recently could change again and keep its stamp: FAT keeps times to 2 s.
+_SETTLING_NS = 2_000_000_000
+_FOLDERS_PER_SCAN = 500  # that are listed again although their own stamp has not changed
 
 
-@dataclass(frozen=True, order=True)
-class PhotoFile:
-    """`path` is relative to the gallery, with forward slashes. `stamp` changes when the file does."""
+class PhotoFile(NamedTuple):
+    """`path` is relative to the gallery, with forward slashes. Once `settled`, `stamp` changes with it."""
 
     animal: str
     path: str
     stamp: str
-    changed_ns: int
+    settled: bool
 
 
 @dataclass
 class Listing:
     files: list[PhotoFile] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Folder(Listing):
+    """`children` are the subfolders' prefixes and real paths."""
+
+    changed_ns: int | None = None
+    children: list[tuple[str, str]] = field(default_factory=list)
 
 
 def checked_root(root: str | os.PathLike[str]) -> Path:
@@ -45,50 +51,113 @@ def checked_root(root: str | os.PathLike[str]) -> Path:
 
 
 def scan(root: Path) -> Listing:
-    """Every photo under `root`, sorted by animal and path."""
-    listing = Listing()
-    for path, status in _walk(os.fspath(checked_root(root)), "", (), listing.problems):
-        folder, nested, _ = path.partition("/")
-        try:
-            animal = id_of(folder if nested else os.path.splitext(path)[0])
-        except GalleryError as error:
-            listing.problems.append(f"{folder}: {error}")
-            continue
-        # The change time and inode expose a swap that kept the size and the modification time.
-        stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
-        listing.files.append(PhotoFile(animal, path, stamp, status.st_ctime_ns))
-    listing.files.sort()
-    return listing
+    return Scanner(root).scan()
 
 
-def _walk(
-    folder: str, prefix: str, above: tuple[str, ...], problems: list[str]
-) -> Iterator[tuple[str, os.stat_result]]:
-    """`above` holds the real paths of the folders being walked, to stop a link that loops."""
-    try:
-        entries = list(os.scandir(folder))
-    except OSError as error:
-        problems.append(f"{prefix or folder}: {error.strerror}")
-        return
-    above = above or (os.path.realpath(folder),)
-    for entry in entries:
-        if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_NAMES:
-            continue
-        path = prefix + entry.name
+def stamp(status: os.stat_result) -> str:
+    """The change time and inode expose a swap that kept the size and the modification time."""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name.lower() in SYSTEM_NAMES
+
+
+def animal_at(path: str) -> str:
+    """Whose a relative path is. A folder's ends in a slash."""
+    folder, nested, _ = path.partition("/")
+    return id_of(folder if nested else os.path.splitext(path)[0])
+
+
+class Scanner:
+    """Lists a folder again only if its entries have changed, or if it is its turn.
+
+    Overwriting a photo in place leaves its folder's stamp alone, hence the turns.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self._root = os.path.join(root, "")
+        self._folders: dict[str, _Folder] = {}
+        self._listing = Listing()
+        self._turn = 0
+
+    def forget(self) -> None:
+        self._folders = {}
+
+    def scan(self) -> Listing:
+        """Every photo, sorted by animal and path. It is the same object while nothing changes."""
+        real = os.path.realpath(checked_root(self._root))
+        known, count = self._folders, min(_FOLDERS_PER_SCAN, len(self._folders))
+        due = set(islice(cycle(known), self._turn, self._turn + count))
+        self._turn = (self._turn + count) % max(len(known), 1)
+        if len(known) > count:
+            due.discard("")  # as long to list as all the rest, and seldom holds photos
+        due.update(p for p, folder in known.items() if folder.changed_ns != self._changed_ns(p))
+        fresh = {prefix: self._list(prefix) for prefix in due}
+        if known and all(
+            folder == known[prefix] and all(file.settled for file in folder.files)
+            for prefix, folder in fresh.items()
+        ):
+            return self._listing
+        folders = dict(self._walk("", (real,), known | fresh))
+        self._folders, self._listing = (
+            folders,
+            Listing(
+                sorted(file for folder in folders.values() for file in folder.files),
+                [problem for folder in folders.values() for problem in folder.problems],
+            ),
+        )
+        return self._listing
+
+    def _changed_ns(self, prefix: str) -> int:
         try:
-            status = entry.stat()
+            status = os.stat(self._root + prefix)
+        except OSError:
+            return -1
+        return status.st_mtime_ns + status.st_ctime_ns + status.st_ino
+
+    def _walk(
+        self, prefix: str, above: tuple[str, ...], known: dict[str, _Folder]
+    ) -> Iterator[tuple[str, _Folder]]:
+        """`above` holds the real paths of the folders being walked, to stop a link that loops."""
+        folder = known.get(prefix) or self._list(prefix)
+        yield prefix, folder
+        for child, target in folder.children:
+            real = target or f"{above[-1]}{os.sep}{child[len(prefix) : -1]}"
+            if real not in above:
+                yield from self._walk(child, (*above, real), known)
+
+    def _list(self, prefix: str) -> _Folder:
+        folder, settled_before = _Folder(), time.time_ns() - _SETTLING_NS
+        try:
+            changed_ns, status = self._changed_ns(prefix), os.stat(self._root + prefix)
+            entries = list(os.scandir(self._root + prefix))
         except OSError as error:
-            problems.append(f"{path}: {error.strerror}")
-            continue
-        if entry.is_file() and is_photo(entry.path):
-            yield path, status
-        elif entry.is_dir():
-            real = (
-                os.path.realpath(entry)
-                if entry.is_symlink()
-                else os.path.join(above[-1], entry.name)
-            )
-            if len(above) > MAX_DEPTH + 1:
-                problems.append(f"{path}: nested more than {MAX_DEPTH} folders deep")
-            elif real not in above:
-                yield from _walk(entry.path, path + "/", (*above, real), problems)
+            return _Folder(problems=[f"{prefix or self._root}: {error.strerror}"])
+        folder.changed_ns = changed_ns if _settled(status, settled_before) else None
+        for entry in (entry for entry in entries if not is_hidden(entry.name)):
+            path = prefix + entry.name
+            try:
+                if entry.is_dir() and prefix.count("/") > MAX_DEPTH:
+                    folder.problems.append(f"{path}: nested more than {MAX_DEPTH} folders deep")
+                elif entry.is_dir():
+                    folder.children.append(
+                        (path + "/", os.path.realpath(entry) if entry.is_symlink() else "")
+                    )
+                elif (status := os.stat(entry)) and entry.is_file() and is_photo(entry.path):
+                    settled = _settled(status, settled_before)
+                    folder.files.append(PhotoFile(animal_at(path), path, stamp(status), settled))
+                elif os.path.splitext(path)[1].lower() in video.SUFFIXES:
+                    folder.problems.append(
+                        f"{path}: a clip is not read here; `enroll` picks its frames"
+                    )
+            except OSError as error:
+                folder.problems.append(f"{path}: {error.strerror}")
+            except GalleryError as error:
+                folder.problems.append(f"{path.partition('/')[0]}: {error}")
+        return folder
+
+
+def _settled(status: os.stat_result, before_ns: int) -> bool:
+    """A time far in the future comes from a wrong clock, and would never settle."""
+    return not before_ns <= status.st_ctime_ns < before_ns + 30 * _SETTLING_NS

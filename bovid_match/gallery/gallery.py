@@ -2,110 +2,287 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import chain, groupby
+from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from bovid_match import threads
-from bovid_match.batch import Row, read_batch
-from bovid_match.errors import BatchError, BovidError, OptionError
-from bovid_match.gallery import folder
+from bovid_match.batch import Row, read_batch, read_enrolments
+from bovid_match.cluster import Cluster
+from bovid_match.errors import BatchError, BovidError, ConflictError, OptionError
+from bovid_match.gallery import duplicates, folder, ids, journal, records, vetting
 from bovid_match.gallery.calibrate import CalibrationReport, calibrate
-from bovid_match.gallery.ids import checked_id
-from bovid_match.gallery.index import Index
+from bovid_match.gallery.duplicates import Duplicate
+from bovid_match.gallery.index import EmptyGalleryError, Index
+from bovid_match.gallery.jobs import Job
+from bovid_match.gallery.journal import Change
+from bovid_match.gallery.vetting import Finding
 from bovid_match.options import Options
 from bovid_match.photos.decode import PhotoSource
+from bovid_match.photos.framing import View
 from bovid_match.progress import Progress, silent
 from bovid_match.scoring import calibration
+from bovid_match.scoring.cascade import BRIEF, Effort
 from bovid_match.scoring.enrolled import Enrolled
 from bovid_match.scoring.matcher import Matcher
 from bovid_match.scoring.results import Failure, Result
-from bovid_match.scoring.views import load_all
+from bovid_match.scoring.views import advice, load_all, views_of
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Animal:
+    """`photos` are relative to the gallery."""
+
+    animal: str
+    photos: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class IndexReport:
+    animals: int
+    photos: int
+    left_out: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 class Gallery:
     """A folder with one subfolder of photos for each animal. It may be shared between threads.
 
-    Every call sees the folder as it is at that moment. A photo is a path, the bytes of a file, a
-    PIL image or a uint8 RGB array; `options` are the fields of `Options`.
+    Every call follows changes to the folder. A photo is a path, the bytes of a file, a PIL image or
+    a uint8 RGB array, and a clip a path or bytes; `options` are the fields of `Options`.
     """
 
-    def __init__(self, path: str | os.PathLike[str], progress: Progress = silent) -> None:
+    def __init__(
+        self, path: StrPath, progress: Progress = silent, scheduler: str | None = None
+    ) -> None:
         self.path = folder.checked_root(path)
-        self._progress = progress
-        self._index = Index(self.path, progress)
+        self._progress, self._scheduler = progress, scheduler
+        self._each: threads.Each = Cluster(scheduler) if scheduler else threads.each
+        self._index = Index(self.path, progress, self._each)
         self._calibration = self.path / ".bovid" / calibration.FILE_NAME
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str], progress: Progress = silent) -> "Gallery":
-        """Photos are indexed when first needed, and `progress` is told of it."""
-        return cls(path, progress)
+    def open(
+        cls,
+        path: StrPath,
+        progress: Progress = silent,
+        *,
+        create: bool = False,
+        scheduler: str | None = None,
+    ) -> "Gallery":
+        """Photos are indexed when first needed. With a Dask `scheduler`, its workers do long jobs."""
+        if create and not os.path.lexists(path):
+            Path(path).mkdir(parents=True, exist_ok=True)
+        return cls(path, progress, scheduler)
 
     def identify(self, *photos: PhotoSource, **options: Any) -> Result:
         """Tell which enrolled animal these views show: `match`, `review` or `unknown`."""
-        return self._answer(self._matcher(options), photos)
+        return self._answer(photos, None, options)
 
     def verify(self, animal: str, *photos: PhotoSource, **options: Any) -> Result:
         """Tell whether these views show `animal`: `match`, `review` or `different`."""
-        return self._answer(self._matcher(options), photos, animal)
+        return self._answer(photos, ids.checked_id(animal), options)
 
-    def identify_batch(
-        self, path: str | os.PathLike[str], **options: Any
-    ) -> Iterator[Result | Failure]:
+    def identify_batch(self, path: StrPath, **options: Any) -> Iterator[Result | Failure]:
         """Answer the rows of a CSV with the columns query, photo_a and photo_b, in order."""
-        return self._batch(read_batch(path), self._matcher(options), claims=False)
+        return self._batch(read_batch(path), options)
 
-    def verify_batch(
-        self, path: str | os.PathLike[str], **options: Any
-    ) -> Iterator[Result | Failure]:
+    def verify_batch(self, path: StrPath, **options: Any) -> Iterator[Result | Failure]:
         """Like `identify_batch`, for a CSV that also has the column animal."""
-        return self._batch(read_batch(path, with_animal=True), self._matcher(options), claims=True)
+        return self._batch(read_batch(path, with_animal=True), options)
+
+    def enroll(
+        self, animal: str, photos: Iterable[PhotoSource], force: bool = False, **options: Any
+    ) -> Change:
+        """Copy photos, or a clip's best frames, into the animal's folder.
+
+        Unless forced, it raises `ConflictError` if they show another animal or are all unusable.
+        """
+        animal, matcher = ids.new_id(animal), self._matcher(options)
+        if matcher.options.box is not None:
+            raise OptionError("a box is not kept with an enrolled photo: crop the photo instead")
+        loaded = load_all(_listed(photos, "photos"), matcher.framer)
+        loaded = list({photo.sha256 or photo.digest: photo for photo in loaded[::-1]}.values())[
+            ::-1
+        ]
+        views = dict(zip(loaded, views_of(loaded, matcher.framer), strict=True))
+        with journal.writing(self.path):
+            new = records.not_yet_filed(self.path, animal, loaded)
+            notes = [f"{photo.name} is enrolled already" for photo in loaded if photo not in new]
+            notes += filter(None, (advice(views[photo]) for photo in new))
+            if not new:
+                return Change("enroll", animal, notes=tuple(notes))
+            if not force:
+                notes += self._vet(matcher, [views[photo] for photo in new], animal)
+            return records.add(
+                self.path,
+                animal,
+                new,
+                Change("enroll", animal, (), tuple(notes), {"forced": force}),
+            )
+
+    def enroll_batch(
+        self, path: StrPath, force: bool = False, **options: Any
+    ) -> Iterator[Change | Failure]:
+        """Enrol each animal of a CSV with the columns animal, photo_a, photo_b and so on."""
+
+        def enroll(row: Row) -> Change | Failure:
+            try:
+                if row.problem:
+                    raise BatchError(row.problem)
+                return self.enroll(row.animal, row.photos, force, **options)
+            except BovidError as error:
+                return Failure(row.animal, str(error))
+
+        self._matcher(options)
+        return map(enroll, read_enrolments(path))
+
+    def rename(self, animal: str, new: str, merge: bool = False) -> Change:
+        """With `merge`, `new` may be enrolled already, and gains this animal's photos."""
+        with journal.writing(self.path):
+            return records.rename(self.path, ids.checked_id(animal), ids.new_id(new), merge)
+
+    def remove(self, animal: str, photos: Iterable[str] | None = None) -> Change:
+        """Move an animal, or only these photos of it, to the gallery's trash."""
+        with journal.writing(self.path):
+            names = None if photos is None else _listed(photos, "photos")
+            return records.remove(self.path, ids.checked_id(animal), names)
+
+    def restore(self, animal: str) -> Change:
+        """Bring back what was last removed from an animal."""
+        with journal.writing(self.path):
+            return records.restore(self.path, ids.checked_id(animal))
+
+    def decide(self, decision: str, animal: str | None = None, **details: Any) -> Change:
+        """Write a person's decision into the log. No photo is added or moved."""
+        with journal.writing(self.path):
+            return journal.commit(self.path, Change("decide", animal, (), (decision,), details))
+
+    def log(self, action: str = "*") -> Iterator[Change]:
+        """Enrolments, renames, removals, restores and decisions, newest first."""
+        return (change for change, _ in journal.history(self.path, action))
+
+    def list(self) -> Sequence[Animal]:
+        """In order of ID. No photo is read."""
+        groups = groupby(self._index.listing().files, attrgetter("animal"))
+        return [Animal(animal, tuple(file.path for file in files)) for animal, files in groups]
+
+    def index(self, rebuild: bool = False, **options: Any) -> IndexReport:
+        """Extract now what the next query would. `rebuild` first drops the whole index."""
+        if rebuild:
+            self._index.discard()
+        sizes = 0, 0
+        with suppress(EmptyGalleryError):
+            sizes = self._job(options).use(
+                lambda enrolled: (len(enrolled.animals), len(enrolled.entries))
+            )
+        return IndexReport(*sizes, tuple(self._index.problems()))
+
+    def check(self, **options: Any) -> Sequence[Finding]:
+        """Unreadable, poor and misfiled photos, and IDs that are nearly the same."""
+        unreadable = [
+            Finding("unreadable", (), None, text) for text in self.index(**options).left_out
+        ]
+        found = [*unreadable, *vetting.similar_ids(own.animal for own in self.list())]
+        with suppress(EmptyGalleryError):
+            job = self._job(options, BRIEF)
+            entries = job.use(attrgetter("entries"))
+            found += filter(
+                None, self._progress(self._each(job.examine, entries), len(entries), "Checking")
+            )
+        return found
+
+    def duplicates(
+        self, against: "StrPath | Gallery | None" = None, **options: Any
+    ) -> Sequence[Duplicate]:
+        """Pairs of IDs that may be one animal, best first: within this gallery, or `against` another."""
+        if against is not None and not isinstance(against, Gallery):
+            against = Gallery(against, self._progress, self._scheduler)
+        job = self._job(options, BRIEF)
+        other = (
+            against._job(options, BRIEF)
+            if against and not against.path.samefile(self.path)
+            else None
+        )
+        ours, theirs = (own.use(lambda enrolled: enrolled) if own else None for own in (job, other))
+        assert ours
+        searched = self._progress(
+            self._each(partial(job.suspects, other), ours.animals), len(ours.animals), "Searching"
+        )
+        return duplicates.ranked(
+            chain(duplicates.same_files(ours, theirs), *searched), within=other is None
+        )
 
     def calibrate(self, **options: Any) -> CalibrationReport:
         """Fit the thresholds of a method to this gallery, and keep them for later calls."""
         matcher = Matcher(Options(**options))
         return self._index.use(
-            matcher.extractors,
+            matcher.describer,
             lambda enrolled: calibrate(
                 self.path, enrolled, matcher, self._calibration, self._progress
             ),
         )
 
-    def _matcher(self, options: dict[str, Any]) -> Matcher:
-        return Matcher(Options(**options), self._calibration)
+    def _matcher(self, options: dict[str, Any], effort: Effort | None = None) -> Matcher:
+        return Matcher(Options(**options), self._calibration, effort)
+
+    def _job(self, options: dict[str, Any], effort: Effort | None = None) -> Job:
+        matcher = self._matcher(options, effort)
+        self._index.use(matcher.describer, lambda enrolled: None)
+        return Job(self.path, self._index, matcher)
 
     def _answer(
-        self,
-        matcher: Matcher,
-        sources: Sequence[PhotoSource],
-        animal: str | None = None,
-        batch_query: str = "",
+        self, photos: Sequence[PhotoSource], claim: str | None, options: dict[str, Any]
     ) -> Result:
-        claim, photos = None if animal is None else checked_id(animal), load_all(sources)
-        query = batch_query or photos[0].name
+        matcher = self._matcher(options)
+        views = matcher.views(photos)
         return self._index.use(
-            matcher.extractors,
-            lambda enrolled: matcher.answer(query, photos, enrolled, claim),
-            rescan=not batch_query,
+            matcher.describer, partial(matcher.answer, views[0].name, views, animal=claim)
         )
 
-    def _batch(self, rows: list[Row], matcher: Matcher, claims: bool) -> Iterator[Result | Failure]:
-        def answer(row: Row) -> Result | Failure:
-            try:
-                if row.problem:
-                    raise BatchError(row.problem)
-                return self._answer(matcher, row.photos, row.animal if claims else None, row.query)
-            except BovidError as error:
-                return Failure(row.query, str(error))
+    def _batch(self, rows: Sequence[Row], options: dict[str, Any]) -> Iterator[Result | Failure]:
+        few = len(rows) < threads.count() and not self._scheduler
+        return (map if few else self._each)(self._job(options).answer, rows)
 
-        self._index.use(matcher.extractors, lambda enrolled: None)
-        return threads.each(answer, rows) if len(rows) >= threads.count() else map(answer, rows)
+    def _vet(self, matcher: Matcher, views: Sequence[View], animal: str) -> Sequence[str]:
+        """Notes on an enrolment that may go ahead."""
+        usable = matcher.usable(views)
+        if not usable or usable[0].framing.flaw:
+            raise ConflictError(f"{animal} was not enrolled: {advice(views[0])}")
+
+        def vet(enrolled: Enrolled) -> Sequence[str]:
+            if problem := vetting.conflict(matcher, usable, animal, enrolled):
+                raise ConflictError(f"{animal} was not enrolled: {problem}")
+            alike = vetting.similar_ids(dict.fromkeys([*enrolled.animals, animal]))
+            return [finding.message for finding in alike if animal in finding.animals]
+
+        with suppress(EmptyGalleryError):
+            return self._index.use(matcher.describer, vet)
+        return []
 
 
 def verify(*photos: PhotoSource, against: Iterable[PhotoSource], **options: Any) -> Result:
     """Tell whether `photos` show the animal in the photos `against`, with no gallery."""
-    if isinstance(against, str | bytes | os.PathLike) or hasattr(against, "__array_interface__"):
-        raise OptionError("against must be a list of photos")
-    name, views = "reference", load_all(photos)
-    enrolled = Enrolled.in_memory(
-        (name, photo) for photo in load_all(list(against), "reference photo")
+    name, matcher = "reference", Matcher(Options(**options))
+    views = matcher.views(photos)
+    references = load_all(_listed(against, "against"), matcher.framer, "reference photo")
+    return matcher.answer(
+        views[0].name, views, matcher.enrol((name, photo) for photo in references), name
     )
-    return Matcher(Options(**options)).answer(views[0].name, views, enrolled, name)
+
+
+def _listed(photos: Iterable[Any], name: str) -> Sequence[Any]:
+    if isinstance(photos, str | bytes | os.PathLike) or hasattr(photos, "__array_interface__"):
+        raise OptionError(f"{name} must be a list of photos")
+    return list(photos)

@@ -2,98 +2,154 @@
 
 import hashlib
 import logging
+import os
 import threading
-import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from bovid_match import threads
 from bovid_match.errors import GalleryError, PhotoError
 from bovid_match.features import Extractor, Features
-from bovid_match.gallery import folder, store
-from bovid_match.gallery.folder import PhotoFile
+from bovid_match.gallery import folder, journal, store
+from bovid_match.gallery.folder import Listing, PhotoFile
 from bovid_match.photos.decode import load
 from bovid_match.progress import Progress
-from bovid_match.scoring.enrolled import Enrolled, Entry
+from bovid_match.scoring.enrolled import Describer, Enrolled, Entry
 
 log = logging.getLogger(__name__)
 Outcome = TypeVar("Outcome")
 
-# A file changed this recently could change again and keep its stamp: FAT keeps times to 2 s.
-_SETTLING_NS = 2_000_000_000
-_FEATURES_PER_COMMIT = 64  # each commit waits for the disk; a kill loses at most this many
+_PHOTOS_PER_COMMIT = 32  # each commit waits for the disk; a kill loses at most this many
+_ATTEMPTS = 6
+
+
+class EmptyGalleryError(GalleryError):
+    """There is nothing to compare with."""
+
+
+class _StaleError(GalleryError):
+    """A photo has changed since the folder was listed."""
 
 
 @dataclass(frozen=True)
 class _Snapshot:
-    files: list[PhotoFile]
-    settled: bool
-    enrolled: Enrolled
+    """`entries` holds None for a file that cannot be read."""
+
+    listing: Listing = field(default_factory=Listing)
+    entries: dict[PhotoFile, Entry | None] = field(default_factory=dict)
+    enrolled: Enrolled | None = None
 
 
 class Index:
-    def __init__(self, root: Path, progress: Progress) -> None:
-        self._root = root
-        self._progress = progress
+    """`each` spreads the reading of photos. Given another's file to `follow`, it never writes."""
+
+    def __init__(
+        self,
+        root: Path,
+        progress: Progress,
+        each: threads.Each = threads.each,
+        follow: Path | None = None,
+    ) -> None:
+        self._root, self._progress, self._each = root, progress, each
         self._lock = threading.Lock()
-        self._store: store.Store | None = None
+        self._scanner = folder.Scanner(root)
+        self._store = store.Store(follow, writable=False) if follow else None
         self._snapshots: dict[tuple[str, ...], _Snapshot] = {}
+        self._stamps: dict[str, str] = {}
         self._rebuilds = 0
+        self._unreadable: dict[str, str] = {}
         self._reported: set[str] = set()
 
+    @property
+    def file(self) -> Path | None:
+        return self._opened().path
+
+    def listing(self) -> Listing:
+        with self._lock:
+            return self._scan()
+
+    def problems(self) -> list[str]:
+        """Why files were left out of the gallery."""
+        listing = self.listing()
+        unreadable = (self._unreadable.get(file.path) for file in listing.files)
+        return sorted({*listing.problems, *filter(None, unreadable)})
+
     def use(
-        self,
-        extractors: Sequence[Extractor],
-        work: Callable[[Enrolled], Outcome],
-        rescan: bool = True,
+        self, describer: Describer, work: Callable[[Enrolled], Outcome], rescan: bool = True
     ) -> Outcome:
-        """Do `work` on the gallery as it is now, rebuilding the index if it proves damaged."""
-        rebuilds = self._rebuilds
-        try:
-            return work(self._current(extractors, rescan))
-        except store.DamagedIndexError as error:
-            with self._lock:
-                if rebuilds == self._rebuilds:  # another thread may have met the damage first
-                    log.warning("%s; rebuilding it from the photos", error)
-                    self._opened().discard()
-                    self._snapshots.clear()
-                    self._rebuilds += 1
-            return work(self._current(extractors, rescan))
+        """Do `work` on the gallery as it is now, and again if it changes meanwhile or proves damaged."""
+        for attempt in range(_ATTEMPTS - 1):
+            rebuilds = self._rebuilds
+            try:
+                return work(self._current(describer, rescan or attempt > 0))
+            except _StaleError:
+                with self._lock:
+                    self._scanner.forget()
+            except store.DamagedIndexError as error:
+                with self._lock:
+                    if rebuilds == self._rebuilds:  # another thread may have met the damage first
+                        log.warning("%s; rebuilding it from the photos", error)
+                        self._discard()
+        return work(self._current(describer, True))
+
+    def discard(self) -> None:
+        with self._lock:
+            self._discard()
+
+    def _discard(self) -> None:
+        self._opened().discard()
+        self._snapshots.clear()
+        self._rebuilds += 1
 
     def _opened(self) -> store.Store:
         self._store = self._store or store.Store(store.location(self._root))
         return self._store
 
-    def _current(self, extractors: Sequence[Extractor], rescan: bool) -> Enrolled:
-        keys = tuple(extractor.key for extractor in extractors)
+    def _scan(self) -> Listing:
+        journal.settle(self._root)
+        return self._scanner.scan()
+
+    def _current(self, describer: Describer, rescan: bool) -> Enrolled:
         with self._lock:
-            last = self._snapshots.get(keys)
-            if last and not rescan:
-                return last.enrolled
-            settled_before = time.time_ns() - _SETTLING_NS
-            listing = folder.scan(self._root)
-            if last and last.settled and last.files == listing.files:
-                return last.enrolled
-            self._report(listing.problems)
-            entries = (
-                self._update(listing.files, extractors, settled_before) if listing.files else []
+            last = self._snapshots.get(describer.keys)
+            if last is None or rescan:
+                listing = self._scan()
+                if last is None or listing is not last.listing:
+                    last = self._snapshots[describer.keys] = self._next(
+                        last or _Snapshot(), listing, describer
+                    )
+        if last.enrolled is None:
+            raise EmptyGalleryError(
+                f"the gallery {self._root} has no readable photos: {folder.LAYOUT}"
             )
-            if not entries:
-                raise GalleryError(
-                    f"the gallery {self._root} has no readable photos: {folder.LAYOUT}"
-                )
-            enrolled = Enrolled(entries, self._fetch)
-            if last and last.enrolled.entries == enrolled.entries:
-                enrolled = last.enrolled  # it has features loaded already
-            settled = all(file.changed_ns < settled_before for file in listing.files)
-            self._snapshots[keys] = _Snapshot(listing.files, settled, enrolled)
-            return enrolled
+        return last.enrolled
+
+    def _next(self, last: _Snapshot, listing: Listing, describer: Describer) -> _Snapshot:
+        self._report(listing.problems)
+        self._stamps = {file.path: file.stamp for file in listing.files}
+        changed = [file for file in listing.files if not file.settled or file not in last.entries]
+        known = last.entries | (self._update(changed, describer) if listing.files else {})
+        entries = {file: known[file] for file in listing.files}
+        readable = sorted(filter(None, entries.values()))
+        if not readable:
+            return _Snapshot(listing, entries)
+        if last.enrolled and last.enrolled.entries == readable:
+            return _Snapshot(listing, entries, last.enrolled)
+        enrolled = Enrolled(
+            readable, partial(self._fetch, describer), lambda e: self._root / e.photo
+        )
+        if last.enrolled:
+            enrolled.inherit(last.enrolled)
+        return _Snapshot(listing, entries, enrolled)
 
     def _update(
-        self, files: list[PhotoFile], extractors: Sequence[Extractor], settled_before: int
-    ) -> list[Entry]:
+        self, files: list[PhotoFile], describer: Describer
+    ) -> dict[PhotoFile, Entry | None]:
+        """Bring the store up to date for these files, and drop the paths that are gone."""
         index = self._opened()
         index.prepare()
         known = index.files()
@@ -102,78 +158,105 @@ class Index:
                 "each photo lying loose in %s counts as one animal, named after the file",
                 self._root,
             )
+        for file in files:
+            self._unreadable.pop(file.path, None)
 
-        stale = [file for file in files if known.get(file.path, (None,))[0] != file.stamp]
-        digests = self._readable(self._digest, [file.path for file in stale], "Reading photos")
+        stale = {f.path: f for f in files if known.get(f.path, (None,))[0] != f.stamp}
         changed = {
-            file.path: (file.stamp if file.changed_ns < settled_before else "", digest)
-            for file, digest in zip(stale, digests, strict=True)
-            if digest
+            path: (stale[path].stamp if stale[path].settled else "", digest)
+            for path, digest in self._read(partial(_digest, self._root), stale, "Reading photos")
         }
-        kept = {file.path for file in files} - {file.path for file in stale} | changed.keys()
-        if changed or known.keys() - kept:
-            index.update_files(changed, known.keys() - kept)
+        gone = (
+            known.keys() - self._stamps.keys()
+            | known.keys() & self._unreadable.keys() & stale.keys()
+        )
+        changed = {path: state for path, state in changed.items() if state != known.get(path)}
+        if changed or gone:
+            index.update_files(changed, gone)
         known |= changed
-        entries = [Entry(f.animal, known[f.path][1], f.path) for f in files if f.path in kept]
-        unreadable = self._extract_missing(entries, extractors)
-        return [entry for entry in entries if entry.photo not in unreadable]
-
-    def _extract_missing(self, entries: list[Entry], extractors: Sequence[Extractor]) -> set[str]:
-        """Store the features that the index lacks; return the paths that could not be read."""
-        index = self._opened()
-        stored = [(extractor, index.digests(extractor.key)) for extractor in extractors]
-        wanted = {
-            e.photo: e.digest for e in entries if any(e.digest not in have for _, have in stored)
+        digests = {f.path: known[f.path][1] for f in files if f.path not in self._unreadable}
+        self._extract_missing(digests, describer)
+        return {
+            file: None
+            if file.path in self._unreadable
+            else Entry(file.animal, digests[file.path], file.path)
+            for file in files
         }
 
-        def extract(path: str) -> list[tuple[str, str, Features]]:
-            photo, digest = load(self._root / path), wanted[path]
-            if self._digest(path) != digest:
-                raise PhotoError(f"{photo.name}: changed while it was being read")
-            return [(e.key, digest, e.extract(photo)) for e, have in stored if digest not in have]
-
-        unreadable, waiting = set(), []
-        for path, found in zip(
-            wanted, self._readable(extract, list(wanted), "Indexing"), strict=True
+    def _extract_missing(self, digests: dict[str, str], describer: Describer) -> None:
+        index, waiting = self._opened(), []
+        lacking = {key: index.lacking(key, set(digests.values())) for key in describer.keys}
+        keys = [key for key in lacking if lacking[key]]
+        wanted = set().union(*lacking.values())
+        paths = [path for path, digest in digests.items() if digest in wanted]
+        for _, described in self._read(
+            partial(_describe, self._root, describer, keys), paths, "Indexing"
         ):
-            if found is None:
-                unreadable.add(path)
-            waiting += found or []
-            if len(waiting) >= _FEATURES_PER_COMMIT:
+            waiting.append(described)
+            if len(waiting) == _PHOTOS_PER_COMMIT:
                 index.put(waiting)
                 waiting = []
         if waiting:
             index.put(waiting)
-        return unreadable
 
-    def _readable(
-        self, read: Callable[[str], Outcome], paths: list[str], label: str
-    ) -> Iterable[Outcome | None]:
-        """Read each path on all cores; one that fails is reported and gives None."""
+    def _read(
+        self, read: Callable[[str], Outcome], paths: Collection[str], label: str
+    ) -> Iterable[tuple[str, Outcome]]:
+        """Each path with what was read from it. One that fails is reported and left out."""
+        if not paths:
+            return
+        outcomes = self._progress(self._each(partial(_attempt, read), paths), len(paths), label)
+        for outcome, path in zip(outcomes, paths, strict=True):
+            if not isinstance(outcome, PhotoError):
+                yield path, outcome
+                continue
+            self._unreadable[path] = path + str(outcome).removeprefix(str(self._root / path))
+            if os.path.lexists(self._root / path):  # or else a writer has just moved it
+                self._report([self._unreadable[path]])
 
-        def attempt(path: str) -> Outcome | None:
-            try:
-                return read(path)
-            except PhotoError as error:
-                self._report([str(error)])
-                return None
+    def _fetch(
+        self, describer: Describer, extractor: Extractor, entries: Sequence[Entry]
+    ) -> list[Features]:
+        """Features are gone from the index if another process has just pruned or rebuilt it."""
+        key = describer.key(extractor)
+        if len(entries) == 1:  # a close look, which must be at the photo as it is now
+            self._check_unchanged(entries[0].photo)
+        found = self._opened().get(key, [entry.digest for entry in entries])
+        for entry in (entry for entry in entries if entry.digest not in found):
+            with suppress(PhotoError):
+                digest, features = _describe(self._root, describer, [key], entry.photo)
+                found[digest] = features[key]
+            if entry.digest not in found:
+                raise _StaleError(f"{entry.photo} keeps changing while it is being read")
+        return [found[entry.digest] for entry in entries]
 
-        return self._progress(threads.each(attempt, paths), len(paths), label) if paths else []
-
-    def _digest(self, path: str) -> str:
-        try:
-            with (self._root / path).open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
-        except OSError as error:
-            raise PhotoError(f"{self._root / path}: {error.strerror}") from error
-
-    def _fetch(self, extractor: Extractor, entry: Entry) -> Features:
-        """Features can be gone from the index if another process has just rebuilt it."""
-        return self._opened().get(extractor.key, entry.digest) or extractor.extract(
-            load(self._root / entry.photo)
-        )
+    def _check_unchanged(self, path: str) -> None:
+        with suppress(OSError):
+            if folder.stamp(os.stat(self._root / path)) == self._stamps.get(path):
+                return
+        raise _StaleError(f"{path} keeps changing while it is being read")
 
     def _report(self, problems: Iterable[str]) -> None:
         for problem in sorted(set(problems) - self._reported):
             self._reported.add(problem)
             log.warning("left out of the gallery: %s", problem)
+
+
+def _attempt(read: Callable[[str], Outcome], path: str) -> Outcome | PhotoError:
+    try:
+        return read(path)
+    except PhotoError as error:
+        return error
+
+
+def _digest(root: Path, path: str) -> str:
+    try:
+        with (root / path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise PhotoError(f"{root / path}: {error.strerror}") from error
+
+
+def _describe(root: Path, describer: Describer, keys: list[str], path: str) -> store.Described:
+    photo = load(root / path)
+    return str(photo.sha256), describer.describe(photo, keys)

@@ -1,7 +1,8 @@
 """The index's SQLite file: features by photo content, and the content last seen at each path."""
 
 import hashlib
-import io
+import json
+import math
 import os
 import sqlite3
 import threading
@@ -9,7 +10,7 @@ import weakref
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import astuple
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,16 +22,18 @@ from bovid_match.features import Features
 
 FORMAT_VERSION = 1  # raise it when the tables, the packing or the decoding of photos changes
 _WAIT_FOR_WRITER = 120.0  # seconds
+_DIGESTS_PER_QUERY = 500
 _SCHEMA = f"""
+    PRAGMA page_size = 16384;
     PRAGMA auto_vacuum = FULL;
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, digest TEXT);
-    CREATE TABLE IF NOT EXISTS features (
-        extractor TEXT, digest TEXT, checksum INTEGER, arrays BLOB, PRIMARY KEY (extractor, digest)
-    );
+    CREATE INDEX IF NOT EXISTS files_by_digest ON files (digest);
     PRAGMA user_version = {FORMAT_VERSION};
     COMMIT;
 """
+_TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB 'features_[0-9a-f]*'"
+Described = tuple[str, dict[str, Features]]  # a photo's digest, and its features by key
 # Trouble with the disk or with another process, which a rebuild would not cure.
 _NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "NOMEM")
 
@@ -54,16 +57,20 @@ def location(root: Path) -> Path | None:
 class Store:
     """Safe to share between threads, and to open from several processes."""
 
-    def __init__(self, path: Path | None) -> None:
-        self._path = path
+    def __init__(self, path: Path | None, writable: bool = True) -> None:
+        self.path, self._writable = path, writable
         self._lock = threading.RLock()
         self._connect()
 
     def _connect(self) -> None:
         # To SQLite, an empty name is a temporary file that goes when it is closed.
-        self._database = sqlite3.connect(
-            self._path or "", _WAIT_FOR_WRITER, check_same_thread=False
-        )
+        name = f"{self.path.as_uri()}?mode={'rwc' if self._writable else 'ro'}" if self.path else ""
+        try:
+            self._database = sqlite3.connect(
+                name, _WAIT_FOR_WRITER, check_same_thread=False, uri=True
+            )
+        except sqlite3.Error as error:
+            raise GalleryError(f"cannot use the index {self.path}: {error}") from error
         self.close = weakref.finalize(self, self._database.close)
 
     def prepare(self) -> None:
@@ -78,9 +85,9 @@ class Store:
     def discard(self) -> None:
         with self._lock:
             self.close()
-            if self._path:
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-                self._path.unlink(missing_ok=True)
+            if self.path and self._writable:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                self.path.unlink(missing_ok=True)
             self._connect()
 
     def files(self) -> dict[str, tuple[str, str]]:
@@ -90,36 +97,61 @@ class Store:
 
     def update_files(self, changed: dict[str, tuple[str, str]], gone: Iterable[str]) -> None:
         """Record changes, and drop the features of photos that no file holds any more."""
+        if not self._writable:
+            return
+        paths = [(os.fsencode(path),) for path in (*changed, *gone)]
         with self._transaction() as database:
+            database.execute("BEGIN IMMEDIATE")
+            former = [
+                row
+                for path in paths
+                for row in database.execute("SELECT digest FROM files WHERE path = ?", path)
+            ]
+            database.executemany("DELETE FROM files WHERE path = ?", paths)
             rows = [(os.fsencode(path), *state) for path, state in changed.items()]
-            database.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
-            database.executemany(
-                "DELETE FROM files WHERE path = ?", [(os.fsencode(p),) for p in gone]
+            database.executemany("INSERT INTO files VALUES (?, ?, ?)", rows)
+            unheld = (
+                "digest = ? AND NOT EXISTS (SELECT 1 FROM files WHERE files.digest = own.digest)"
             )
-            database.execute("DELETE FROM features WHERE digest NOT IN (SELECT digest FROM files)")
+            for (table,) in database.execute(_TABLES).fetchall():
+                database.executemany(f'DELETE FROM "{table}" AS own WHERE {unheld}', former)
 
-    def digests(self, extractor: str) -> set[str]:
-        return {
-            row[0]
-            for row in self._rows("SELECT digest FROM features WHERE extractor = ?", extractor)
-        }
+    def lacking(self, key: str, digests: set[str]) -> set[str]:
+        return digests - {digest for (digest,) in self._select("digest", key, list(digests))}
 
-    def put(self, entries: Sequence[tuple[str, str, Features]]) -> None:
-        """Store (extractor, digest, features) entries in one transaction."""
-        packed = [(extractor, digest, _pack(features)) for extractor, digest, features in entries]
-        rows = [(extractor, digest, zlib.crc32(blob), blob) for extractor, digest, blob in packed]
+    def put(self, photos: Sequence[Described]) -> None:
+        """In one transaction. Each key has a table, so that small features lie close together."""
+        if not self._writable:
+            return
+        rows = [(_table(k), digest, _pack(f)) for digest, own in photos for k, f in own.items()]
         with self._transaction() as database:
-            database.executemany("REPLACE INTO features VALUES (?, ?, ?, ?)", rows)
+            database.execute("BEGIN IMMEDIATE")
+            for table in {row[0] for row in rows}:
+                database.execute(
+                    f"CREATE TABLE IF NOT EXISTS {table} (digest TEXT PRIMARY KEY, checksum, arrays)"
+                )
+            for table, digest, blob in rows:
+                database.execute(
+                    f"REPLACE INTO {table} VALUES (?, ?, ?)", (digest, zlib.crc32(blob), blob)
+                )
 
-    def get(self, extractor: str, digest: str) -> Features | None:
-        sql = "SELECT checksum, arrays FROM features WHERE extractor = ? AND digest = ?"
-        for checksum, blob in self._rows(sql, extractor, digest):
+    def get(self, key: str, digests: Sequence[str]) -> dict[str, Features]:
+        found = {}
+        for digest, checksum, blob in self._select("digest, checksum, arrays", key, digests):
             # SQLite checks its own structure, but not the contents of a value.
             if not isinstance(blob, bytes) or zlib.crc32(blob) != checksum:
                 raise DamagedIndexError("the index holds damaged features")
-            stream = io.BytesIO(blob)
-            return Features(*(np.lib.format.read_array(stream) for _ in range(3)))
-        return None
+            found[digest] = _unpack(blob)
+        return found
+
+    def _select(self, columns: str, key: str, digests: Sequence[str]) -> Iterator[Any]:
+        if digests and self._rows(f"{_TABLES} AND name = ?", _table(key)):
+            for start in range(0, len(digests), _DIGESTS_PER_QUERY):
+                some = digests[start : start + _DIGESTS_PER_QUERY]
+                marks = ",".join("?" * len(some))
+                yield from self._rows(
+                    f"SELECT {columns} FROM {_table(key)} WHERE digest IN ({marks})", *some
+                )
 
     def _rows(self, sql: str, *values: str) -> list[Any]:
         with self._transaction() as database:
@@ -133,12 +165,34 @@ class Store:
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
             if name.startswith(_NOT_DAMAGE) and name != "READONLY_DBMOVED":
-                raise GalleryError(f"cannot use the index {self._path}: {error}") from error
+                raise GalleryError(f"cannot use the index {self.path}: {error}") from error
             raise DamagedIndexError(f"the index is damaged ({error})") from error
 
 
+def _table(key: str) -> str:
+    return "features_" + hashlib.sha256(key.encode()).hexdigest()[:16]
+
+
 def _pack(features: Features) -> bytes:
-    stream = io.BytesIO()
-    for array in astuple(features):
-        np.lib.format.write_array(stream, array, allow_pickle=False)
-    return stream.getvalue()
+    """One line of JSON with each array's type and shape, and then their bytes."""
+    header = json.dumps([(array.dtype.str, array.shape) for array in features.arrays]).encode()
+    padded = header.ljust(len(header) | 7) + b"\n"
+    return b"".join([padded, *(array.tobytes() for array in features.arrays)])
+
+
+def _unpack(blob: bytes) -> Features:
+    header = blob[: blob.index(b"\n") + 1]
+    return Features(
+        *(np.ndarray(shape, kind, blob, start) for shape, kind, start in _layout(header))
+    )
+
+
+@lru_cache(maxsize=256)
+def _layout(header: bytes) -> list[tuple[list[int], np.dtype[Any], int]]:
+    layout, start = [], len(header)
+    for name, shape in json.loads(header):
+        if (kind := np.dtype(name)).kind not in "iuf":
+            raise DamagedIndexError("the index holds features that are not numbers")
+        layout.append((shape, kind, start))
+        start += kind.itemsize * math.prod(shape)
+    return layout

@@ -145,7 +145,9 @@ def _fit_affine(matches: np.ndarray, n: int, draws: np.ndarray) -> Affine:
     """RANSAC that samples strong matches more often; the identity if nothing better is found."""
     zero, one = np.float32(0), np.float32(1)
     best, most = (one, zero, zero, zero, one, zero), np.int32(-1)
-    cumulative = np.cumsum(matches[4, :n])
+    cumulative = matches[4, :n].copy()
+    for i in range(1, n):  # with np.cumsum, loading this kernel would import scipy.linalg
+        cumulative[i] += cumulative[i - 1]
     for trial in range(len(draws) + 3):
         if trial == 0:
             model = best

@@ -1,10 +1,15 @@
 """How every kernel is compiled, and the checks that its arguments pass first."""
 
+import logging
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import ArrayLike
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -13,11 +18,30 @@ DESCRIPTOR_BYTES = 32
 
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the machine code for later runs."""
-    try:
-        compiled = numba.njit(function, nogil=True, error_model="numpy", cache=True)
-    except RuntimeError:  # neither the install folder nor the user's cache folder can be written
-        compiled = numba.njit(function, nogil=True, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # neither the install folder nor the user's cache can be written
+        compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own first imports all that compiling needs, which is a quarter of a command's time.
+
+    Machine code needs only the memory allocator. On a miss, the compiler does those imports itself.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            if loaded := self._load_overload(signature, context):
+                return loaded
+        _announce()
+        return None
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger(__name__).info("Compiling for this processor; later runs will start faster.")
 
 
 def frozen(array: ArrayLike, dtype: type) -> np.ndarray:

@@ -3,11 +3,10 @@
 import hashlib
 import io
 import os
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
 import cv2
 import numpy as np
@@ -19,21 +18,28 @@ from bovid_match.errors import PhotoError
 pi_heif.register_heif_opener()
 
 MAX_PIXELS = 150_000_000  # above a 108-megapixel phone, below where Pillow itself gives up
-WORKING_SIDE = 640  # pixels; photos are halved while both sides stay at least this long
+MAX_BYTES = 1_000_000_000  # that many pixels as an uncompressed 16-bit TIFF
+WORKING_SIDE = 480  # pixels; photos are halved while both sides stay at least this long
 # Pillow reads a phone's MPO as JPEG. Its other formats are left out: some run outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "HEIF")
-_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".heic", ".heif"}
+SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".heic", ".heif"}
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels"
 
 
 @dataclass(frozen=True, eq=False)
 class Photo:
-    """Upright uint8 RGB `pixels`, perhaps reduced from the full (width, height) `size`."""
+    """Upright uint8 RGB `pixels`, perhaps reduced from the full (width, height) `size`.
+
+    `source` can be loaded again for more detail. `sha256` is that of the file, if there was one.
+    """
 
     name: str
     pixels: np.ndarray
     size: tuple[int, int]
+    source: "PhotoSource | None" = field(default=None, repr=False)
+    sha256: str | None = None
+    memo: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def grey(self) -> np.ndarray:
@@ -44,33 +50,63 @@ class Photo:
         return hashlib.sha256(self.pixels.tobytes()).hexdigest()
 
 
-PhotoSource = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Photo
+@dataclass(frozen=True)
+class Upload:
+    """The bytes of a file, with the name that it goes by."""
+
+    name: str
+    data: bytes = field(repr=False)
 
 
-def load(source: PhotoSource, name: str = "photo") -> Photo:
+PhotoSource = str | os.PathLike[str] | bytes | Upload | Image.Image | np.ndarray | Photo
+
+
+def load(source: PhotoSource, name: str = "photo", side: float = WORKING_SIDE) -> Photo:
     """Decode a path, the bytes of a file, a PIL image or an RGB array. A path is its own `name`."""
     if isinstance(source, Photo):
         return source
+    if isinstance(source, Upload):
+        name, source = source.name, source.data
     if not isinstance(source, str | os.PathLike | bytes | Image.Image | np.ndarray):
         raise TypeError(f"a photo is a path, bytes, a PIL image or an array, not {type(source)}")
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)
     try:
-        if isinstance(source, np.ndarray):
-            source = _from_array(source)
-        if isinstance(source, Image.Image):
-            return _develop(source, name, ours=False)
-        with _open(source) as file:
-            if not file.read(1):
-                raise _Refused("the file is empty")
-            return _develop(Image.open(file, formats=_FORMATS), name, ours=True)
+        if isinstance(source, np.ndarray | Image.Image):
+            image = _from_array(source) if isinstance(source, np.ndarray) else source
+            return Photo(name, *_develop(image, side, ours=False), source)
+        data = source if isinstance(source, bytes) else _read(Path(source))
+        if not data:
+            raise _Refused("the file is empty")
+        developed = _develop(Image.open(io.BytesIO(data), formats=_FORMATS), side, ours=True)
+        return Photo(name, *developed, source, hashlib.sha256(data).hexdigest())
     except Exception as error:  # on a damaged file, Pillow's decoders raise errors of every type
         raise PhotoError(f"{name}: {_cause(error)}") from error
 
 
+def original(photo: Photo) -> tuple[bytes, str]:
+    """A file to keep, and its suffix: the very bytes, or a PNG of a photo that never was a file."""
+    if photo.sha256 is None:
+        whole = photo if photo.source is None else load(photo.source, side=np.inf)
+        return encoded(whole.pixels, "PNG"), ".png"
+    source = photo.source
+    data = source if isinstance(source, bytes) else _read(Path(str(source)))
+    if hashlib.sha256(data).hexdigest() != photo.sha256:
+        raise PhotoError(f"{photo.name}: changed while it was being read")
+    kind = str(Image.open(io.BytesIO(data), formats=_FORMATS).format)
+    return data, {"JPEG": ".jpg", "MPO": ".jpg", "HEIF": ".heic"}.get(kind, f".{kind.lower()}")
+
+
+def encoded(pixels: np.ndarray, kind: str = "JPEG", quality: int = 88) -> bytes:
+    """A file with no tags."""
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, kind, quality=quality)
+    return stream.getvalue()
+
+
 def is_photo(path: str) -> bool:
     """Whether a file is named like a photo or, under any other name, starts like one."""
-    if os.path.splitext(path)[1].lower() in _SUFFIXES:
+    if os.path.splitext(path)[1].lower() in SUFFIXES:
         return True
     try:
         Image.open(path, formats=_FORMATS).close()
@@ -92,8 +128,18 @@ def resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return cv2.resize(cv2.resize(pixels, shrunk, interpolation=cv2.INTER_AREA), size)
 
 
-def _open(source: str | os.PathLike[str] | bytes) -> AbstractContextManager[BinaryIO]:
-    return nullcontext(io.BytesIO(source)) if isinstance(source, bytes) else Path(source).open("rb")
+def fitted(pixels: np.ndarray, side: int) -> np.ndarray:
+    """Scale so that the longer side is `side` pixels."""
+    width, height = (max(round(n * side / max(pixels.shape[:2])), 1) for n in pixels.shape[1::-1])
+    return resize(pixels, (width, height))
+
+
+def _read(path: Path) -> bytes:
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        if size > MAX_BYTES:
+            raise _Refused(f"larger than the limit of {MAX_BYTES // 10**6} MB")
+        return file.read(size or MAX_BYTES)  # a pipe has no size
 
 
 def _from_array(array: np.ndarray) -> Image.Image:
@@ -104,12 +150,12 @@ def _from_array(array: np.ndarray) -> Image.Image:
     return Image.fromarray(array)
 
 
-def _develop(image: Image.Image, name: str, ours: bool) -> Photo:
+def _develop(image: Image.Image, side: float, ours: bool) -> tuple[np.ndarray, tuple[int, int]]:
     """`ours` says that the image may be changed; a caller's own must be left as it is."""
     width, height = image.size
     if not 0 < width * height <= MAX_PIXELS:
         raise _Refused(f"{width} x {height} pixels is {_TOO_LARGE if width * height else 'empty'}")
-    factor = 1 << max((min(width, height) // WORKING_SIDE).bit_length() - 1, 0)
+    factor = 1 << max(int(min(width, height) // side).bit_length() - 1, 0)
     if ours:
         image.draft(None, (width // factor, height // factor))  # JPEG then skips the detail
     factor //= round(width / image.width)
@@ -118,7 +164,7 @@ def _develop(image: Image.Image, name: str, ours: bool) -> Photo:
     if image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS:
         width, height = height, width
     upright = _upright(_to_rgb(image).reduce(factor), image)
-    return Photo(name, np.asarray(upright), (width, height))
+    return np.asarray(upright), (width, height)
 
 
 def _upright(reduced: Image.Image, original: Image.Image) -> Image.Image:

@@ -1,167 +1,247 @@
-"""The methods `dense` and `hybrid`: a glance at every photo, then a close look at a few animals."""
+"""The methods `dense` and `hybrid`: ever closer looks at ever fewer animals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
-import cv2
 import numpy as np
 
 from bovid_match import threads
-from bovid_match.features import Extractor, Features
-from bovid_match.features.base import FRAME
-from bovid_match.features.dense import GRID, Dense, Thumbnail
-from bovid_match.features.embedding import Embedding
-from bovid_match.features.orb import Orb
-from bovid_match.features.runtime import Network
-from bovid_match.matching.affine import Alignment
-from bovid_match.photos.decode import Photo
+from bovid_match.features import Extractor
+from bovid_match.features.base import extracted
+from bovid_match.features.dense import Dense, Thumbnail
+from bovid_match.features.embedding import Compact
+from bovid_match.features.orb import Orb, Sketch
+from bovid_match.photos.decode import Photo, resize
+from bovid_match.photos.framing import View, cut
 from bovid_match.photos.markings import boldness, coat
+from bovid_match.photos.quality import is_small
+from bovid_match.runtime import Network
 from bovid_match.scoring.comparison import Comparison
 from bovid_match.scoring.enrolled import Enrolled
 from bovid_match.scoring.overlay import align_features, overlay, warp_between
+from bovid_match.scoring.poses import TILTS, best_poses, glance, posed, strength, tilted
 from bovid_match.scoring.simple_methods import GmsCount, cosines
 
-TILTS = (0, -28, 28)  # degrees; the descriptors themselves hold to about 15 either way
-_TILT_HANDICAP = np.array([[1.0], [0.9], [0.9]])  # most heads are upright
-_GLANCE_CELLS = 192  # the query's weightiest cells, one block of the Hamming kernel
-_GLANCE_KEYPOINTS = 384  # the strongest ORB keypoints of each photo
-_SHORTLIST = {"dense": 5, "orb": 2, "embedding": 2}  # animals that each branch puts forward
 _CONVINCING = 1.0  # from the judge; under 1% of plain strangers get this much
-_WIDENING = 4  # times the shortlist
-_CLOSE_PHOTOS = 2  # of each shortlisted animal, for each view
+_CLEARLY = 1.15  # times the glance of the locator's own choice
+_PHOTOS_OF_ONE = 8  # that the first stage passes on, so that no animal crowds the others out
 _ORB = Orb(4000)  # a sixth of the matching time of the paper's 10,000
+_SKETCH = Sketch(_ORB)
 _THUMBNAIL = Thumbnail()
-_SIMILARITY = np.maximum(np.cos(np.pi * np.arange(257) / 256), 0) ** 2  # of a Hamming distance
 
 
-@dataclass(frozen=True, eq=False)
-class _Pose:
-    photo: Photo
-    thumbnail: np.ndarray
-    features: Features
+@dataclass(frozen=True)
+class Effort:
+    """How much each stage passes on. The defaults lose under a point of rank-1 to EVERYTHING."""
+
+    tilts: Sequence[float] = TILTS
+    photos: int = 128  # from the first stage to the glance
+    by_dense: int = 5  # animals from the glance to the close look
+    by_others: int = 2  # the same, for ORB and for the embedding
+    widening: int = 4  # times as many animals, for a plain face that convinces with none
+    close_photos: int = 2  # of each animal, for each view
+    finalists: int = 2  # animals that get full ORB, by the close look and again by ORB's glance
+
+
+_ALL = 2**31
+EVERYTHING = Effort(photos=_ALL, by_dense=_ALL, close_photos=_ALL, finalists=_ALL)
+_FRAMING = Effort(tilts=TILTS[:1])
+EVERY_ANIMAL = Effort(photos=_ALL, by_dense=_ALL, finalists=_ALL)
+# For searching a gallery with its own photos, where each pair is met from both sides.
+BRIEF = Effort(tilts=TILTS[:1], photos=48, by_dense=2, by_others=1, widening=1, finalists=1)
 
 
 @dataclass(frozen=True)
 class Cascade:
-    """Dense matching and the judge; with `gms` and `embedding` as well, it is `hybrid`."""
+    """Dense matching and the judge; with `gms` and `embedding` as well, it is `hybrid`.
+
+    `gist` serves the first stage. It is always the bundled embedding, whose recall is measured.
+    """
 
     dense: Dense
     judge: Network
+    gist: Compact
     gms: GmsCount | None = None
-    embedding: Embedding | None = None
-    every_animal: bool = False
-    every_photo: bool = False
+    embedding: Compact | None = None
+    effort: Effort = Effort()
 
     @property
     def keys(self) -> Sequence[str]:
         own = f"{'hybrid' if self.gms else 'dense'}/{self.dense.network.digest}/{self.judge.digest}"
-        return [f"{own}/{self.embedding.key}", own] if self.embedding else [own]
+        return [f"{own}/{self.embedding.embedding.key}", own] if self.embedding else [own]
+
+    @property
+    def keypoints(self) -> Extractor | None:
+        return _ORB if self.gms else None
 
     @property
     def extractors(self) -> Sequence[Extractor]:
-        optional: list[Extractor | None] = [_ORB if self.gms else None, self.embedding]
-        return [self.dense, _THUMBNAIL, *filter(None, optional)]
+        hybrid: list[Extractor | None] = [_ORB, _SKETCH, self.embedding] if self.gms else []
+        return [self.dense, _THUMBNAIL, self.gist, *filter(None, hybrid)]
 
     def compare(
-        self, views: Sequence[Photo], enrolled: Enrolled, claimed: int | None = None
+        self, views: Sequence[View], enrolled: Enrolled, claimed: int | None = None
     ) -> Comparison:
-        poses = list(threads.each(self._poses, views))
-        grids = enrolled.stack(self.dense)
-        by_tilt = np.array(
-            [[_glance(p.features.at(slice(_GLANCE_CELLS)), grids) for p in own] for own in poses]
-        )
-        tilts = (by_tilt * _TILT_HANDICAP).argmax(axis=1)
-        glances = {"dense": by_tilt.max(axis=1)}
-        # The close look replaces these. Halved, they rank the other animals below the shortlist.
-        found = {"dense": glances["dense"] / 2, "judge": np.full(tilts.shape, np.nan)}
-        if self.embedding:
-            each = cosines(self.embedding, [p.photo for own in poses for p in own], enrolled)
-            chosen = np.take_along_axis(each.reshape(by_tilt.shape), tilts[:, None], axis=1)
-            found["embedding"] = glances["embedding"] = chosen[:, 0]
-        if self.gms:
-            keypoints = list(threads.each(_ORB.extract, views))
-            sketches = enrolled.stack(_ORB, _sketch)
-            glances["orb"] = np.array([_glance(_sketch(own), sketches) for own in keypoints])
-            found["inliers"] = np.full(tilts.shape, np.nan)
-
-        def look_closely(task: tuple[int, int]) -> None:
-            view, rows = task[0], enrolled.rows[task[1]]
-            aligned = {}
-            for row in rows:
-                pose = poses[view][tilts[view, row]]
-                aligned[row] = pose, align_features(pose.features, grids.at(slice(row, row + 1)))
-                [found["dense"][view, row]] = _strength(pose.features, aligned[row][1])
-            close = _best(rows, found["dense"][view], None if self.every_photo else _CLOSE_PHOTOS)
-            for row in close:
-                pose, alignment = aligned[row]
-                warp, _ = warp_between(pose.features, grids.points[row], alignment)
-                layers = overlay(
-                    pose.thumbnail, enrolled.features(_THUMBNAIL, row).descriptors, warp
-                )
-                [[found["judge"][view, row]]] = self.judge.run(layers[None])
-            if self.gms:
-                likeliest = {close[0], *_best(rows, glances["orb"][view], 1)}
-                for row in rows if self.every_photo else likeliest:
-                    found["inliers"][view, row] = self.gms(
-                        keypoints[view], enrolled.features(_ORB, row)
-                    )
-
-        shortlist = self._shortlist(glances, enrolled) | (
-            {claimed} if claimed is not None else set()
-        )
-        list(threads.each(look_closely, product(range(len(views)), shortlist)))
+        search = _Search(self, views, enrolled, claimed)
+        search.glance()
+        search.look_closely(1)
         # A glance ranks plain faces poorly, so look further unless one of them is convincing.
-        if np.nanmax(found["judge"]) < _CONVINCING and coat(list(map(boldness, views))) == "plain":
-            further = self._shortlist(glances, enrolled, _WIDENING) - shortlist
-            list(threads.each(look_closely, product(range(len(views)), further)))
-        return found
+        if (
+            np.nanmax(search.found["judge"]) < _CONVINCING
+            and coat(list(map(boldness, views))) == "plain"
+        ):
+            search.look_closely(self.effort.widening)
+        return search.found
 
-    def _poses(self, view: Photo) -> list[_Pose]:
-        photos = [_tilted(view, degrees) for degrees in TILTS]
-        thumbnails = [_THUMBNAIL.extract(photo).descriptors for photo in photos]
-        return [
-            _Pose(p, t, self.dense.describe(t)) for p, t in zip(photos, thumbnails, strict=True)
+    def reframed(self, enrolled: Enrolled, view: View) -> View:
+        """Where the locator was in doubt, the framing that fits some enrolled photo clearly best."""
+        views = [view, *(cut(view.photo, other) for other in view.framing.others)]
+        if len(views) == 1 or view.framing.flaw:
+            return view
+        search = _Search(
+            replace(self, gms=None, embedding=None, effort=_FRAMING), views, enrolled, None
+        )
+        search.glance()
+        fits = search.glances["dense"].max(axis=1)
+        best = views[fits.argmax()]
+        return best if fits.max() > _CLEARLY * fits[0] and not is_small(best.size) else view
+
+
+class _Search:
+    """One query's way through the stages. All arrays are (views, photos)."""
+
+    def __init__(
+        self, cascade: Cascade, views: Sequence[View], enrolled: Enrolled, claimed: int | None
+    ) -> None:
+        self.cascade, self.effort, self.views, self.enrolled = (
+            cascade,
+            cascade.effort,
+            views,
+            enrolled,
+        )
+        self.claimed = set() if claimed is None else {claimed}
+        self.poses = [[posed(view, tilt) for tilt in self.effort.tilts] for view in views]
+        shape = len(views), len(enrolled.entries)
+        self.tilts = np.zeros(shape, int)
+        self.glances = {"dense": np.zeros(shape)}
+        self.found = {"dense": np.zeros(shape), "judge": np.full(shape, np.nan)}
+        self.seen: set[int] = set()
+        self.finalists: set[int] = set()
+
+    def glance(self) -> None:
+        """The first stage over every photo, then a rough alignment with those that it passes."""
+        cascade, enrolled = self.cascade, self.enrolled
+        poses = [pose for own in self.poses for pose in own]
+        jobs: list[tuple[Extractor, Photo]] = [
+            (_SKETCH, view) for view in self.views if cascade.gms
         ]
-
-    def _shortlist(
-        self, glances: dict[str, np.ndarray], enrolled: Enrolled, widening: int = 1
-    ) -> set[int]:
-        animals = range(len(enrolled.animals))
-        shortlist = set(animals if self.every_animal else ())
-        for branch, values in glances.items():
-            by_view = np.sort(enrolled.best(values), axis=0)
-            shortlist.update(
-                _best(animals, by_view.mean(axis=0) + by_view[-1], widening * _SHORTLIST[branch])
+        list(threads.each(lambda job: extracted(*job), [*jobs, *product([cascade.dense], poses)]))
+        by_pose = {
+            embedding: cosines(embedding, poses, enrolled).reshape(
+                len(self.views), -1, len(enrolled.entries)
             )
-        return shortlist
+            for embedding in {cascade.embedding or cascade.gist, cascade.gist}
+        }
+        self.rows = rows = self._first_stage(by_pose[cascade.gist].max(axis=1))
+        self.grids = enrolled.stack(cascade.dense, rows)
+        if cascade.gms:
+            sketches = enrolled.stack(_SKETCH, rows)
+            self.glances["orb"] = np.zeros(self.tilts.shape)
+            self.found["inliers"] = np.full(self.tilts.shape, np.nan)
+
+        def glance_from(view: int) -> None:
+            grids = [extracted(cascade.dense, pose) for pose in self.poses[view]]
+            self.tilts[view, rows], self.glances["dense"][view, rows] = best_poses(
+                grids, self.grids
+            )
+            if cascade.gms:
+                self.glances["orb"][view, rows] = glance(
+                    extracted(_SKETCH, self.views[view]), sketches
+                )
+
+        list((map if len(self.views) == 1 else threads.each)(glance_from, range(len(self.views))))
+        # The close look replaces these. Halved, they rank the other animals below the shortlist.
+        self.found["dense"][:] = self.glances["dense"] / 2
+        if cascade.embedding:
+            chosen = np.take_along_axis(by_pose[cascade.embedding], self.tilts[:, None], axis=1)
+            self.found["embedding"] = self.glances["embedding"] = chosen[:, 0]
+
+    def look_closely(self, widening: int) -> None:
+        """Full dense matching and the judge for the shortlist, then full ORB for the best of it."""
+        effort, views = self.effort, range(len(self.views))
+        shortlist = set(self.claimed)
+        for branch, values in self.glances.items():
+            count = effort.by_dense if branch == "dense" else effort.by_others
+            shortlist.update(self._leaders(values, self.passed, widening * count))
+        list(threads.each(self._overlay, product(views, shortlist - self.seen)))
+        self.seen |= shortlist
+        if self.cascade.gms:
+            finalists = self.claimed.union(
+                *(
+                    self._leaders(values, sorted(self.seen), min(widening, 2) * effort.finalists)
+                    for values in (self.found["judge"], self.glances["orb"])
+                )
+            )
+            list(threads.each(self._count_inliers, product(views, finalists - self.finalists)))
+            self.finalists |= finalists
+
+    def _first_stage(self, likeness: np.ndarray) -> np.ndarray:
+        """The rows of the animals that the embedding finds most alike, in order of row."""
+        enrolled, budget = self.enrolled, self.effort.photos
+        self.passed = list(range(len(enrolled.animals)))
+        if len(enrolled.entries) <= budget:
+            return np.arange(len(enrolled.entries))
+        ranked = np.array(self._leaders(likeness, self.passed, budget))
+        spent = np.cumsum(np.minimum(enrolled.counts[ranked], _PHOTOS_OF_ONE))
+        self.passed = sorted({*ranked[spent <= budget].tolist(), *self.claimed})
+        nearest = likeness.max(axis=0)
+        own = (_best(np.array(enrolled.rows[a]), nearest, _PHOTOS_OF_ONE) for a in self.passed)
+        return np.sort(np.concatenate(list(own)))
+
+    def _leaders(self, values: np.ndarray, animals: list[int], count: int) -> list[int]:
+        by_view = np.sort(
+            self.enrolled.best(values), axis=0
+        )  # sorted, so their order cannot matter
+        return _best(np.array(animals), by_view.mean(axis=0) + by_view[-1], count).tolist()
+
+    def _places(self, animal: int) -> range:
+        """Where the animal's photos lie among those that passed the first stage."""
+        own = self.enrolled.rows[animal]
+        return range(*np.searchsorted(self.rows, [own.start, own.stop]))
+
+    def _overlay(self, task: tuple[int, int]) -> None:
+        (view, animal), aligned = task, {}
+        for place in self._places(animal):
+            row = self.rows[place]
+            grid = extracted(self.cascade.dense, self.poses[view][self.tilts[view, row]])
+            alignment = align_features(grid, self.grids.at(slice(place, place + 1)))
+            aligned[row] = grid, self.grids.points[place], alignment
+            [self.found["dense"][view, row]] = strength(grid, alignment)
+        for row in _best(
+            np.array(list(aligned)), self.found["dense"][view], self.effort.close_photos
+        ):
+            tilt = self.tilts[view, row]
+            layers = overlay(
+                extracted(_THUMBNAIL, self.poses[view][tilt]).descriptors,
+                self.enrolled.features(_THUMBNAIL, row).descriptors,
+                warp_between(*aligned[row])[0],
+            )
+            if (hidden := self.views[view].hidden) is not None:
+                layers[2] *= tilted(resize(hidden, layers.shape[1:]), self.effort.tilts[tilt]) < 0.2
+            [[self.found["judge"][view, row]]] = self.cascade.judge.run(layers[None])
+
+    def _count_inliers(self, task: tuple[int, int]) -> None:
+        assert self.cascade.gms
+        view, rows = task[0], self.rows[self._places(task[1])]
+        count = max(self.effort.close_photos // 2, 1)
+        for row in np.union1d(
+            *(_best(rows, v[view], count) for v in (self.found["dense"], self.glances["orb"]))
+        ):
+            self.found["inliers"][view, row] = self.cascade.gms(
+                extracted(_ORB, self.views[view]), self.enrolled.features(_ORB, row)
+            )
 
 
-def _best(among: range, values: np.ndarray, count: int | None) -> list[int]:
-    return list(among.start + np.argsort(-values[among.start : among.stop], kind="stable")[:count])
-
-
-def _glance(query: Features, stack: Features) -> np.ndarray:
-    return _strength(query, align_features(query, stack))
-
-
-def _strength(query: Features, found: Alignment) -> np.ndarray:
-    """For each photo, the share of the query's weight that lies in inliers, less their difference."""
-    agreeing = (found.inlier * _SIMILARITY[found.distance] * query.weights).sum(axis=1)
-    return np.asarray(agreeing / (query.weights.sum() + 1e-9))
-
-
-def _sketch(keypoints: Features) -> Features:
-    """The strongest ORB keypoints, dressed as dense features. Too few are repeated."""
-    points = np.resize(keypoints.points * GRID / FRAME, (_GLANCE_KEYPOINTS, 2)).astype(np.float32)
-    descriptors = np.resize(keypoints.descriptors, (_GLANCE_KEYPOINTS, 32))
-    return Features(points, descriptors, np.ones(_GLANCE_KEYPOINTS, np.float32))
-
-
-def _tilted(photo: Photo, degrees: float) -> Photo:
-    if not degrees:
-        return photo
-    height, width = photo.pixels.shape[:2]
-    turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, 1)
-    pixels = cv2.warpAffine(photo.pixels, turn, (width, height), borderMode=cv2.BORDER_REPLICATE)
-    return Photo(photo.name, pixels, photo.size)
+def _best(among: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    return among[np.argsort(-values[among], kind="stable")[:count]]

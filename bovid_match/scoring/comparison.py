@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from bovid_match.features import Extractor
-from bovid_match.photos.decode import Photo
+from bovid_match.photos.framing import View
 from bovid_match.photos.markings import boldness, coat
 from bovid_match.scoring.enrolled import Enrolled
 
@@ -25,8 +25,12 @@ class Method(Protocol):
     def extractors(self) -> Sequence[Extractor]:
         """What it needs of each enrolled photo."""
 
+    @property
+    def keypoints(self) -> Extractor | None:
+        """The keypoints behind its `inliers`, if those lie on one homography."""
+
     def compare(
-        self, views: Sequence[Photo], enrolled: Enrolled, claimed: int | None = None
+        self, views: Sequence[View], enrolled: Enrolled, claimed: int | None = None
     ) -> Comparison:
         """A method that looks closely at some animals only must include the `claimed` one."""
 
@@ -43,16 +47,9 @@ class Evidence:
     boldness: np.ndarray
 
     @classmethod
-    def of(cls, comparison: Comparison, views: Sequence[Photo], enrolled: Enrolled) -> "Evidence":
+    def of(cls, comparison: Comparison, views: Sequence[View], enrolled: Enrolled) -> "Evidence":
         branches = {name: enrolled.best(values) for name, values in comparison.items()}
-        counts = np.array([len(rows) for rows in enrolled.rows])
-        return cls(branches, counts, np.array([boldness(view) for view in views]))
-
-    @classmethod
-    def gather(
-        cls, method: Method, views: Sequence[Photo], enrolled: Enrolled, claimed: int | None = None
-    ) -> "Evidence":
-        return cls.of(method.compare(views, enrolled, claimed), views, enrolled)
+        return cls(branches, enrolled.counts, np.array([boldness(view) for view in views]))
 
     @property
     def views(self) -> int:
@@ -70,3 +67,14 @@ class Evidence:
     def only(self, animals: np.ndarray | slice, views: slice = slice(None)) -> "Evidence":
         branches = {name: values[views][:, animals] for name, values in self.branches.items()}
         return Evidence(branches, self.photos[animals], self.boldness[views])
+
+
+@dataclass(frozen=True, eq=False)
+class Weighing:
+    """`doubt` says why the views bear no verdict; `shared`, that several animals fit the same parts."""
+
+    views: Sequence[View]
+    comparison: Comparison
+    evidence: Evidence
+    doubt: str | None = None
+    shared: bool = False

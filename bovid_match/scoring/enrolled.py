@@ -1,19 +1,23 @@
 """The enrolled photos as a method sees them, wherever their features are kept."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
-from functools import cache
-from itertools import groupby
+from functools import cached_property
+from itertools import compress, groupby, pairwise
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from bovid_match import threads
 from bovid_match.features import Extractor, Features
-from bovid_match.photos.decode import PhotoSource, load
+from bovid_match.features.base import extracted
+from bovid_match.photos.decode import Photo, PhotoSource, load
+from bovid_match.photos.framing import Framer
 
 
-@dataclass(frozen=True, order=True)
-class Entry:
+class Entry(NamedTuple):
     """`digest` identifies the content, so that order does not depend on the names of files."""
 
     animal: str
@@ -21,70 +25,121 @@ class Entry:
     photo: str
 
 
+@dataclass(frozen=True)
+class Describer:
+    """All that is worked out from an enrolled photo."""
+
+    framer: Framer
+    extractors: tuple[Extractor, ...]
+
+    def key(self, extractor: Extractor) -> str:
+        return f"{self.framer.key}/{extractor.key}"
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(map(self.key, self.extractors))
+
+    def describe(self, photo: Photo, keys: Collection[str]) -> dict[str, Features]:
+        view = self.framer.view(photo)
+        return {self.key(e): extracted(e, view) for e in self.extractors if self.key(e) in keys}
+
+
+Fetch = Callable[[Extractor, Sequence[Entry]], list[Features]]
+
+
 class Enrolled:
     """A snapshot of a gallery. `rows[a]` is the range of `entries` that show `animals[a]`."""
 
     def __init__(
-        self, entries: Iterable[Entry], fetch: Callable[[Extractor, Entry], Features]
+        self, entries: Iterable[Entry], fetch: Fetch, source: Callable[[Entry], PhotoSource]
     ) -> None:
-        copies = groupby(sorted(entries), lambda entry: (entry.animal, entry.digest))
-        self.entries = [next(same) for _, same in copies]
-        self.fetch = fetch
-        self.animals: list[str] = []
-        self.rows: list[range] = []
-        for animal, own in groupby(self.entries, lambda entry: entry.animal):
-            start = self.rows[-1].stop if self.rows else 0
-            self.animals.append(animal)
-            self.rows.append(range(start, start + len(list(own))))
+        self.entries = [next(same) for _, same in groupby(sorted(entries), itemgetter(0, 1))]
+        self.fetch, self.source = fetch, source
+        sizes = {a: len(list(own)) for a, own in groupby(self.entries, itemgetter(0))}
+        self.animals, self.counts = list(sizes), np.array(list(sizes.values()), int)
         self._whole: tuple[Enrolled, np.ndarray] | None = None
         self._stacks: dict[str, Features] = {}
+        self._inherited: dict[str, tuple[list[Entry], Features]] = {}
 
     @classmethod
-    def in_memory(cls, photos: Iterable[tuple[str, PhotoSource]]) -> "Enrolled":
-        """Enrol (animal, photo) pairs that are in no gallery. Features are extracted on demand."""
+    def in_memory(
+        cls, photos: Iterable[tuple[str, PhotoSource]], describer: Describer
+    ) -> "Enrolled":
+        """Enrol (animal, photo) pairs that are in no gallery."""
 
-        def enter(numbered: tuple[int, tuple[str, PhotoSource]]) -> tuple[Entry, PhotoSource]:
-            number, (animal, source) = numbered
-            photo = load(source, f"enrolled photo {number}")
-            return Entry(animal, photo.digest, photo.name), source
+        def enter(
+            pair: tuple[str, PhotoSource],
+        ) -> tuple[Entry, tuple[PhotoSource, dict[str, Features]]]:
+            photo = load(pair[1])
+            entry = Entry(pair[0], photo.sha256 or photo.digest, photo.name)
+            return entry, (pair[1], describer.describe(photo, describer.keys))
 
-        sources = dict(threads.each(enter, enumerate(photos, 1)))
-        fetch: Callable[..., Features] = cache(lambda by, entry: by.extract(load(sources[entry])))
-        return cls(sources, fetch)
+        held = dict(threads.each(enter, photos))
+        return cls(
+            held,
+            lambda extractor, entries: [held[e][1][describer.key(extractor)] for e in entries],
+            lambda entry: held[entry][0],
+        )
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.cumsum(self.counts) - self.counts
+
+    @cached_property
+    def rows(self) -> list[range]:
+        return [range(*ends) for ends in pairwise([*self.starts.tolist(), len(self.entries)])]
 
     def without(self, rows: Collection[int]) -> "Enrolled":
         """The same gallery less these photos. It shares the features that are loaded already."""
-        kept = [row for row in range(len(self.entries)) if row not in rows]
-        rest = Enrolled([self.entries[row] for row in kept], self.fetch)
-        rest._whole = self, np.array(kept)
+        kept = np.ones(len(self.entries), bool)
+        kept[list(rows)] = False
+        rest, counts = Enrolled((), self.fetch, self.source), np.add.reduceat(kept, self.starts)
+        rest.entries = list(compress(self.entries, kept.tolist()))
+        rest.animals, rest.counts = (
+            list(compress(self.animals, counts.tolist())),
+            counts[counts > 0],
+        )
+        rest._whole = self, np.flatnonzero(kept)
         return rest
 
-    def features(self, extractor: Extractor, row: int) -> Features:
-        return self.fetch(extractor, self.entries[row])
+    def inherit(self, earlier: "Enrolled") -> None:
+        """Spare reading again what an earlier snapshot of the same gallery has loaded."""
+        loaded = {key: (earlier.entries, stack) for key, stack in copy(earlier._stacks).items()}
+        self._inherited = earlier._inherited | loaded
 
-    def stack(
-        self, extractor: Extractor, reduce: Callable[[Features], Features] | None = None
-    ) -> Features:
-        """Every photo's features along a new first axis, once `reduce` has made them small and equal."""
+    def features(self, extractor: Extractor, row: int) -> Features:
+        return self.fetch(extractor, [self.entries[row]])[0]
+
+    def stack(self, extractor: Extractor, rows: np.ndarray | None = None) -> Features:
+        """Features of one shape along a new first axis. A stack of all the photos is kept."""
         if self._whole:
-            return self._whole[0].stack(extractor, reduce).at(self._whole[1])
+            whole, kept = self._whole
+            if rows is None or len(rows) == len(kept):
+                return whole.stack(extractor).at(kept)
+            return whole.stack(extractor, kept[rows])
+        if rows is not None and len(rows) < len(self.entries):
+            return stacked(self.fetch(extractor, [self.entries[row] for row in rows]))
         if extractor.key not in self._stacks:
-            features = threads.each(lambda entry: self.fetch(extractor, entry), self.entries)
-            self._stacks[extractor.key] = stacked(
-                list(map(reduce, features) if reduce else features)
-            )
+            self._stacks[extractor.key] = self._load(extractor)
         return self._stacks[extractor.key]
 
     def best(self, values: np.ndarray) -> np.ndarray:
         """Reduce the last axis from photos to animals by its maximum, passing over NaN."""
-        best: np.ndarray = np.fmax.reduceat(values, [rows.start for rows in self.rows], axis=-1)
-        return best
+        return np.fmax.reduceat(values, self.starts, axis=-1)
+
+    def _load(self, extractor: Extractor) -> Features:
+        earlier, old = self._inherited.pop(extractor.key, ([], None))
+        if old is None:
+            return stacked(self.fetch(extractor, self.entries))
+        place = {entry.digest: row for row, entry in enumerate(earlier)}
+        rows = np.array([place.get(entry.digest, -1) for entry in self.entries])
+        stack, new = old.at(rows), np.flatnonzero(rows < 0)
+        for row, own in zip(
+            new, self.fetch(extractor, [self.entries[r] for r in new]), strict=True
+        ):
+            stack.points[row], stack.descriptors[row], stack.weights[row] = own.arrays
+        return stack
 
 
 def stacked(features: Sequence[Features]) -> Features:
-    return Features(
-        *(
-            np.stack([getattr(f, name) for f in features])
-            for name in ("points", "descriptors", "weights")
-        )
-    )
+    return Features(*map(np.array, zip(*(own.arrays for own in features), strict=True)))

@@ -1,5 +1,7 @@
 """Reduce each animal's evidence to a few terms, whose weighted sum is its log likelihood ratio."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bovid_match.photos.markings import plainness
@@ -34,6 +36,16 @@ def terms(evidence: Evidence) -> dict[str, np.ndarray]:
         found[name] = _BEST_VIEW * views[-1] + (1 - _BEST_VIEW) * views.mean(axis=0)
     # Two different blazes have more in common than two different plain faces.
     return found | {"plain coat": np.full(len(evidence.photos), plainness(evidence.boldness))}
+
+
+def gains(evidence: Evidence) -> dict[str, np.ndarray]:
+    """Each branch's term, less what it would be had the branch found nothing."""
+    nothing = {
+        name: np.full_like(values, np.nan if name == "judge" else 0)
+        for name, values in evidence.branches.items()
+    }
+    found, floors = terms(evidence), terms(replace(evidence, branches=nothing))
+    return {name: found[name] - floors[name] for name in nothing}
 
 
 def is_counting(evidence: Evidence) -> bool:

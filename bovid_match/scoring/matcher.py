@@ -1,8 +1,9 @@
 """Answer a query: the whole way from photos to a result, for any method and any enrolled photos."""
 
 import logging
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,39 +11,44 @@ import numpy as np
 
 from bovid_match import threads
 from bovid_match.errors import GalleryError
-from bovid_match.features import Extractor
 from bovid_match.features.dense import Thumbnail
-from bovid_match.features.runtime import models_folder
+from bovid_match.features.flaw import Flaw
 from bovid_match.options import Options
-from bovid_match.photos.decode import Photo
+from bovid_match.photos.decode import Photo, PhotoSource
+from bovid_match.photos.framing import Framing, View
+from bovid_match.photos.quality import ADVICE
+from bovid_match.runtime import models_folder
 from bovid_match.scoring import calibration as calibrations
-from bovid_match.scoring.calibration import Calibration, Scale, probability
-from bovid_match.scoring.comparison import Comparison, Evidence
-from bovid_match.scoring.copies import is_copy
-from bovid_match.scoring.enrolled import Enrolled
+from bovid_match.scoring import explain, place
+from bovid_match.scoring.calibration import Calibration, Scale
+from bovid_match.scoring.cascade import Cascade, Effort
+from bovid_match.scoring.comparison import Evidence, Weighing
+from bovid_match.scoring.enrolled import Describer, Enrolled
+from bovid_match.scoring.exhibit import Exhibit
 from bovid_match.scoring.fusion import CONTEXTS
-from bovid_match.scoring.methods import method_for
-from bovid_match.scoring.results import Candidate, Resent, Result, Thresholds, ViewEvidence
+from bovid_match.scoring.methods import framer_for, method_for
+from bovid_match.scoring.results import Result, Thresholds
 from bovid_match.scoring.verdict import Decision, decide
-from bovid_match.scoring.views import usable_views
+from bovid_match.scoring.views import advice, load_all, report, usable_views, views_of
 
 log = logging.getLogger(__name__)
 
-_COPY_SUSPECTS = 2  # gallery photos checked for each view and branch, best first
-_BLANK = "no photo shows anything: take sharp ones of the animal's face"
 _RESENT = "a photo is a copy of an enrolled one, which proves nothing: ask for new photos"
 _UNCALIBRATED = "this model has no thresholds yet: run `bovid-match calibrate` with it"
+_SHARED = "what fits is also in another enrolled animal's photos: compare them yourself"
+_UNFRAMED = ("no animal", "no head", "several heads")  # a match may then be of something else
 
 
 class Matcher:
     """`own_calibration` is the file that `calibrate` writes for a gallery, if there is one."""
 
-    def __init__(self, options: Options, own_calibration: Path | None = None) -> None:
-        self.options = options
-        self.method = method_for(options)
-        self.extractors: list[Extractor] = list(
-            dict.fromkeys([*self.method.extractors, Thumbnail()])
-        )
+    def __init__(
+        self, options: Options, own_calibration: Path | None = None, effort: Effort | None = None
+    ) -> None:
+        self.options, self._arguments = options, (options, own_calibration, effort)
+        self.method, self.framer = method_for(options, effort), framer_for(options)
+        extractors = dict.fromkeys([*self.method.extractors, Thumbnail(), Flaw()])
+        self.describer = Describer(self.framer, tuple(extractors))
         own = calibrations.read(own_calibration) if own_calibration else {}
         files = {"gallery": own, "bundled": bundled_calibrations(models_folder())}
         fitting = [
@@ -69,54 +75,149 @@ class Matcher:
                 f"{options.false_match_rate:g}: the threshold is extrapolated"
             )
 
-    def views(self, photos: Sequence[Photo]) -> list[Photo]:
-        return list(photos) if self.options.preset else usable_views(photos)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Matcher, self._arguments
+
+    def views(self, sources: Sequence[PhotoSource]) -> list[View]:
+        return views_of(load_all(sources, self.framer), self.framer, self.options.boxes)
+
+    def enrol(self, photos: Iterable[tuple[str, PhotoSource]]) -> Enrolled:
+        return Enrolled.in_memory(photos, self.describer)
+
+    def stored_view(self, enrolled: Enrolled, row: int) -> View:
+        """An enrolled photo as a query, from its features alone. Its pixels are the thumbnail's."""
+        found = {e.key: enrolled.features(e, row) for e in self.describer.extractors}
+        thumbnail, entry = found[Thumbnail.key], enrolled.entries[row]
+        [(width, height)] = thumbnail.points.astype(int).tolist()
+        pixels, size = np.dstack([thumbnail.descriptors] * 3), (width, height)
+        view = View(
+            entry.photo, pixels, size, framing=Framing(), photo=Photo(entry.photo, pixels, size)
+        )
+        view.memo.update(found)
+        return view
+
+    def usable(self, views: Sequence[View]) -> list[View]:
+        return list(views) if self.options.preset else usable_views(views)
+
+    def compare(
+        self, views: Sequence[View], enrolled: Enrolled, claimed: int | None = None
+    ) -> Weighing:
+        """One pass of the method over views that are usable."""
+        comparison = self.method.compare(views, enrolled, claimed)
+        doubt = "; ".join(filter(None, map(advice, views))) or None
+        return Weighing(views, comparison, Evidence.of(comparison, views, enrolled), doubt)
+
+    def weigh(
+        self, views: Sequence[View], enrolled: Enrolled, claimed: int | None = None
+    ) -> Weighing:
+        """Compare, and then again without whatever proved common to several animals' photos."""
+        if isinstance(self.method, Cascade):
+            views = list(threads.each(partial(self.method.reframed, enrolled), views))
+        first, keypoints = self.compare(views, enrolled, claimed), self.method.keypoints
+        if keypoints is None or self.options.preset:
+            return first
+        pairs = zip(views, first.comparison["inliers"], strict=True)
+        masks = list(
+            threads.each(lambda pair: place.shared_part(*pair, keypoints, enrolled), pairs)
+        )
+        if all(mask is None for mask in masks):
+            return first
+        if any(mask is not None and place.covers_face(mask) for mask in masks):
+            return replace(first, shared=True)
+        rest = [
+            v if mask is None else place.hiding(v, mask)
+            for v, mask in zip(views, masks, strict=True)
+        ]
+        return self.compare(rest, enrolled, claimed)
 
     def decide(
         self, evidence: Evidence, animals: list[str], claimed: int | None = None
     ) -> Decision:
-        """With no calibration it still ranks, by the plain sum of the branches."""
-        plain = Scale(dict.fromkeys(evidence.branches, 1.0), 0.0)
-        calibration = self.calibration or Calibration(dict.fromkeys(CONTEXTS, plain), 0)
-        decision = decide(evidence, animals, calibration, self.options.false_match_rate, claimed)
-        return (
-            decision
-            if self.calibration
-            else Decision("review", _UNCALIBRATED, decision.order, decision.log_odds, 1, 0)
+        rate = self.options.false_match_rate
+        decision = decide(evidence, animals, self._calibration_for(evidence), rate, claimed)
+        if self.calibration:
+            return decision
+        return replace(
+            decision.doubted(_UNCALIBRATED), match=1, unknown=0, fits=decision.fits & False
         )
 
+    def conclude(
+        self, weighing: Weighing, enrolled: Enrolled, claimed: int | None = None
+    ) -> Decision:
+        """The decision on the evidence, unless the photos on either side cannot bear it."""
+        decision = self.decide(weighing.evidence, enrolled.animals, claimed)
+        if weighing.doubt:
+            return decision.doubted(weighing.doubt)
+        if decision.verdict != "match":
+            return decision
+        rows = enrolled.rows[decision.order[0] if claimed is None else claimed]
+        best = rows[next(iter(weighing.comparison.values()))[:, rows].max(axis=0).argmax()]
+        if (flaw := Flaw.read(enrolled.features(Flaw(), best))) in _UNFRAMED:
+            return decision.doubted(
+                f"the enrolled {enrolled.entries[best].photo} {ADVICE[str(flaw)]}"
+            )
+        return decision.doubted(_SHARED) if weighing.shared else decision
+
     def answer(
-        self, query: str, photos: Sequence[Photo], enrolled: Enrolled, animal: str | None = None
+        self, query: str, views: Sequence[View], enrolled: Enrolled, animal: str | None = None
     ) -> Result:
-        """Identify, or verify the claim that the photos show `animal`."""
+        """Identify, or verify the claim that the views show `animal`."""
         if animal is not None and animal not in enrolled.animals:
             raise GalleryError(
                 f"no animal with the ID {animal} has a readable photo in the gallery"
             )
         claimed = None if animal is None else enrolled.animals.index(animal)
-        name, rate, views = (
-            self.options.method_name,
-            self.options.false_match_rate,
-            self.views(photos),
+        options, used = self.options, self.usable(views)
+        blank = Result(
+            query,
+            "review",
+            None,
+            (),
+            "; ".join(filter(None, map(advice, views))),
+            (),
+            tuple(report(view, view in used) for view in views),
+            options.method_name,
+            Thresholds(1, 0, options.false_match_rate, self.source),
+            animal,
+            Exhibit.of(options, views),
         )
-        if not views:
-            return Result(
-                query, "review", None, (), _BLANK, (), name, Thresholds(1, 0, rate, self.source)
-            )
+        if not used:
+            return blank
 
-        comparison = self.method.compare(views, enrolled, claimed)
-        decision = self.decide(Evidence.of(comparison, views, enrolled), enrolled.animals, claimed)
+        weighing = self.weigh(used, enrolled, claimed)
+        decision = self.conclude(weighing, enrolled, claimed)
+        calibration = self._calibration_for(weighing.evidence)
+        listed = decision.order[: options.top] if claimed is None else [claimed]
         candidates = tuple(
-            _candidate(number, decision, comparison, views, enrolled)
-            for number in (decision.order[: self.options.top] if claimed is None else [claimed])
+            explain.candidate(n, decision.log_odds[n], weighing, enrolled, calibration)
+            for n in listed
         )
-        resent = _resent(views, comparison, enrolled, claimed)
-        verdict, reason = decision.verdict, decision.reason
+        resent = explain.resent(weighing, enrolled, claimed)
         if resent and claimed is not None:
-            verdict, reason = "review", _RESENT
-        named = candidates[0].animal if verdict == "match" else None
-        thresholds = Thresholds(decision.match, decision.unknown, rate, self.source)
-        return Result(query, verdict, named, candidates, reason, resent, name, thresholds)
+            decision = decision.doubted(_RESENT)
+        weighed = dict(zip(used, weighing.views, strict=True))
+        final = [weighed.get(view, view) for view in views]
+        shown = (enrolled.entries[row] for number in listed for row in enrolled.rows[number])
+        return replace(
+            blank,
+            verdict=decision.verdict,
+            animal=candidates[0].animal if decision.verdict == "match" else None,
+            candidates=candidates,
+            reason=decision.reason,
+            resent=resent,
+            views=tuple(report(view, view in weighing.views) for view in final),
+            thresholds=replace(blank.thresholds, match=decision.match, unknown=decision.unknown),
+            exhibit=Exhibit.of(
+                options,
+                final,
+                {e.photo: enrolled.source(e) for e in shown},
+            ),
+        )
+
+    def _calibration_for(self, evidence: Evidence) -> Calibration:
+        """With no calibration it still ranks, by the plain sum of the branches."""
+        plain = Scale(dict.fromkeys(evidence.branches, 1.0), 0.0)
+        return self.calibration or Calibration(dict.fromkeys(CONTEXTS, plain), 0)
 
 
 @cache
@@ -127,55 +228,3 @@ def bundled_calibrations(folder: Path) -> dict[str, Calibration]:
 @cache
 def _warn(message: str) -> None:
     log.warning(message)
-
-
-def _candidate(
-    number: int,
-    decision: Decision,
-    comparison: Comparison,
-    views: Sequence[Photo],
-    enrolled: Enrolled,
-) -> Candidate:
-    rows = enrolled.rows[number]
-    own = {name: values[:, rows.start : rows.stop] for name, values in comparison.items()}
-    leading = next(iter(own.values()))
-    evidence = []
-    for view, photo in enumerate(views):
-        best = {name: np.fmax.reduce(values[view]) for name, values in own.items()}
-        found: dict[str, Any] = {
-            name: int(v) if name == "inliers" else float(v)
-            for name, v in best.items()
-            if not np.isnan(v)
-        }
-        evidence.append(
-            ViewEvidence(photo.name, enrolled.entries[rows[leading[view].argmax()]].photo, **found)
-        )
-    best_photo = enrolled.entries[rows[leading.max(axis=0).argmax()]].photo
-    return Candidate(
-        enrolled.animals[number],
-        probability(decision.log_odds[number]),
-        best_photo,
-        tuple(evidence),
-    )
-
-
-def _resent(
-    views: Sequence[Photo], comparison: Comparison, enrolled: Enrolled, claimed: int | None
-) -> tuple[Resent, ...]:
-    """A copy matches its original better than nearly any other photo, so only the best are checked."""
-
-    def copies_of(view: int) -> list[Resent]:
-        thumbnail, rows = (
-            Thumbnail().extract(views[view]),
-            set(enrolled.rows[claimed] if claimed is not None else ()),
-        )
-        for values in comparison.values():
-            rows.update(np.argsort(-values[view], kind="stable")[:_COPY_SUSPECTS])
-        entries = [
-            enrolled.entries[r]
-            for r in sorted(rows)
-            if is_copy(thumbnail, enrolled.features(Thumbnail(), r))
-        ]
-        return [Resent(views[view].name, entry.animal, entry.photo) for entry in entries]
-
-    return tuple(copy for copies in threads.each(copies_of, range(len(views))) for copy in copies)

@@ -1,20 +1,27 @@
-"""Turn options into a method."""
+"""Turn options into a method, and a way to frame photos."""
 
 from dataclasses import replace
 
 from bovid_match.features.dense import Dense
-from bovid_match.features.embedding import Embedding
+from bovid_match.features.embedding import Compact, Embedding
 from bovid_match.features.orb import Orb
-from bovid_match.features.runtime import bundled, opened
 from bovid_match.features.sift import Sift
 from bovid_match.features.surf import Surf
 from bovid_match.options import Options
-from bovid_match.scoring.cascade import Cascade
+from bovid_match.photos.framing import Framer
+from bovid_match.runtime import bundled, opened
+from bovid_match.scoring.cascade import EVERYTHING, Cascade, Effort
 from bovid_match.scoring.comparison import Method
 from bovid_match.scoring.simple_methods import EmbeddingMethod, GmsCount, KeypointMethod
 
 
-def method_for(options: Options) -> Method:
+def framer_for(options: Options) -> Framer:
+    if options.preset or not options.crop:
+        return Framer(judging=not options.preset)
+    return Framer(bundled("locator"), opened(options.detector) if options.detector else None)
+
+
+def method_for(options: Options, effort: Effort | None = None) -> Method:
     gms = GmsCount(options.preset != "paper", options.rotation, options.scale)
     match options.method_name:
         case "gms":
@@ -26,15 +33,14 @@ def method_for(options: Options) -> Method:
         case "surf":
             return KeypointMethod("surf", Surf())
         case "embedding":
-            return EmbeddingMethod(embedding_for(options))
-    every = options.exhaustive
-    dense = Cascade(
-        Dense(bundled("dense")), bundled("judge"), every_animal=every, every_photo=every
-    )
+            return EmbeddingMethod(Compact(embedding_for(options)))
+    effort = EVERYTHING if options.exhaustive else effort or Effort()
+    gist = Compact(embedding_for(Options()))
+    dense = Cascade(Dense(bundled("dense")), bundled("judge"), gist, effort=effort)
     return (
         dense
         if options.method_name == "dense"
-        else replace(dense, gms=gms, embedding=embedding_for(options))
+        else replace(dense, gms=gms, embedding=Compact(embedding_for(options)))
     )
 
 

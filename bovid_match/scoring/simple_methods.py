@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from bovid_match import threads
 from bovid_match.features import Extractor, Features
-from bovid_match.features.embedding import Embedding
+from bovid_match.features.base import extracted
+from bovid_match.features.embedding import Compact
+from bovid_match.matching.dots import dots
 from bovid_match.matching.ratio import ratio_matches
 from bovid_match.photos.decode import Photo
 from bovid_match.scoring.comparison import Comparison
-from bovid_match.scoring.enrolled import Enrolled
+from bovid_match.scoring.enrolled import Enrolled, stacked
 from bovid_match.scoring.pairs import match_features
 
 _TIE_BREAK = 1e-5  # per match: the matches before the last stage add less than one inlier in all
@@ -52,10 +55,15 @@ class KeypointMethod:
     def extractors(self) -> Sequence[Extractor]:
         return [self.extractor]
 
+    @property
+    def keypoints(self) -> Extractor | None:
+        return self.extractor if self.gms else None
+
     def compare(
         self, views: Sequence[Photo], enrolled: Enrolled, claimed: int | None = None
     ) -> Comparison:
-        queries, count = list(threads.each(self.extractor.extract, views)), self.gms or ratio_count
+        queries = list(threads.each(partial(extracted, self.extractor), views))
+        count = self.gms or ratio_count
 
         def against(row: int) -> list[float]:
             other = enrolled.features(self.extractor, row)
@@ -66,11 +74,12 @@ class KeypointMethod:
 
 @dataclass(frozen=True)
 class EmbeddingMethod:
-    embedding: Embedding
+    embedding: Compact
+    keypoints = None
 
     @property
     def keys(self) -> Sequence[str]:
-        return [self.embedding.key]
+        return [self.embedding.embedding.key]
 
     @property
     def extractors(self) -> Sequence[Extractor]:
@@ -82,11 +91,12 @@ class EmbeddingMethod:
         return {"embedding": cosines(self.embedding, views, enrolled)}
 
 
-def cosines(embedding: Embedding, views: Sequence[Photo], enrolled: Enrolled) -> np.ndarray:
-    """(views, photos). Not through BLAS, whose sums depend on its thread count."""
-    vectors = np.stack(
-        [features.descriptors for features in threads.each(embedding.extract, views)]
-    )
-    return np.asarray(
-        np.einsum("vd,pd->vp", vectors, enrolled.stack(embedding).descriptors), np.float64
+def cosines(embedding: Compact, views: Sequence[Photo], enrolled: Enrolled) -> np.ndarray:
+    """(views, photos)."""
+    ours = stacked(list(threads.each(partial(extracted, embedding), views)))
+    theirs = enrolled.stack(embedding)
+    return (
+        np.ascontiguousarray(dots(ours.descriptors, theirs.descriptors))
+        * ours.weights
+        * theirs.weights.T
     )

@@ -1,6 +1,6 @@
 """Weigh the evidence: scores for all animals, and a verdict on the best or the claimed one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +18,10 @@ _RETAKE = (
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """`order` lists the animals best first. Scores and thresholds are probabilities."""
+    """`order` lists the animals best first. The thresholds `match` and `unknown` are probabilities.
+
+    `alone` is each animal's log odds if it had no rival, and `fits` whether that would name it.
+    """
 
     verdict: Verdict
     reason: str | None
@@ -26,6 +29,11 @@ class Decision:
     log_odds: np.ndarray
     match: float
     unknown: float
+    alone: np.ndarray
+    fits: np.ndarray
+
+    def doubted(self, reason: str) -> "Decision":
+        return replace(self, verdict="review", reason=reason)
 
 
 def decide(
@@ -48,9 +56,8 @@ def decide(
     unknown = -np.inf if ruled_out is None else ruled_out
 
     rival = next((other for other in order[:2] if other != subject), None)
-    # Whether the rival would be named if the subject were not enrolled.
-    bar = naming + np.log(len(animals)) + fusion.likeness(ratios)
-    rival_fits = rival is not None and ratios[rival] > bar
+    alone = ratios - np.log(len(animals)) - fusion.likeness(ratios)
+    rival_fits = rival is not None and alone[rival] > naming
     lead = np.inf if rival is None else ratios[subject] - ratios[rival]
 
     verdict: Verdict = "review"
@@ -65,7 +72,7 @@ def decide(
     else:
         reason = f"the evidence for {animals[subject]} is too weak: {_RETAKE}"
     thresholds = probability(match), probability(unknown - handicap[subject])
-    return Decision(verdict, reason, order, log_odds, *thresholds)
+    return Decision(verdict, reason, order, log_odds, *thresholds, alone, alone > naming)
 
 
 def _match_level(limits: dict[str, Limits], evidence: Evidence, rate: float) -> float:

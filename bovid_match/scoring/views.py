@@ -1,33 +1,76 @@
-"""Decide which of a query's photos count as views."""
+"""From a query's photos and clips to its views, and which of them count."""
 
 from collections.abc import Sequence
 
 from bovid_match import threads
 from bovid_match.errors import OptionError
-from bovid_match.features import Features
+from bovid_match.features.base import extracted
 from bovid_match.features.dense import Thumbnail
-from bovid_match.options import MAX_VIEWS
+from bovid_match.options import MAX_VIEWS, Box
+from bovid_match.photos import boxes, video
 from bovid_match.photos.decode import Photo, PhotoSource, load
+from bovid_match.photos.framing import Framer, View
+from bovid_match.photos.quality import ADVICE
 from bovid_match.scoring.copies import is_copy
-
-_BLANK = 1.0  # grey levels of standard deviation; the dimmest real night photo has 4
-_SMALLEST_SIDE = 16  # pixels
+from bovid_match.scoring.results import QueryView
 
 
-def load_all(sources: Sequence[PhotoSource], role: str = "photo") -> list[Photo]:
+def load_all(sources: Sequence[PhotoSource], framer: Framer, role: str = "photo") -> list[Photo]:
+    """A clip gives its best frames."""
     if not 0 < len(sources) <= MAX_VIEWS:
         raise OptionError(f"give 1 to {MAX_VIEWS} {role}s, not {len(sources)}")
-    return list(
-        threads.each(lambda item: load(item[1], f"{role} {item[0]}"), enumerate(sources, 1))
+
+    def read(number: int) -> list[Photo]:
+        source, name = sources[number], f"{role} {number + 1}"
+        return (
+            video.best_frames(source, name, framer)
+            if video.is_clip(source)
+            else [load(source, name)]
+        )
+
+    each = threads.each if len(sources) > 1 else map  # a lone clip then has all the cores
+    return [photo for photos in each(read, range(len(sources))) for photo in photos]
+
+
+def views_of(
+    photos: Sequence[Photo], framer: Framer, marked: Sequence[Box | None] = ()
+) -> list[View]:
+    if marked and len(marked) != len(photos):
+        raise OptionError(f"give one box for each photo, not {len(marked)} for {len(photos)}")
+    pairs = zip(photos, marked or [None] * len(photos), strict=True)
+    return list(threads.each(lambda pair: framer.view(*pair), pairs))
+
+
+def usable_views(views: Sequence[View]) -> list[View]:
+    """The sound views or else the flawed ones, in order, with the largest of each set of copies."""
+    sound = [view for view in views if view.framing.flaw is None]
+    candidates = sound or [view for view in views if view.framing.flaw != "blank"]
+    kept: list[View] = []
+    for view in sorted(candidates, key=lambda v: (-v.size[0] * v.size[1], v.digest)):
+        if not any(is_copy(*(extracted(Thumbnail(), v) for v in (view, other))) for other in kept):
+            kept.append(view)
+    return [view for view in views if view in kept]
+
+
+def advice(view: View) -> str | None:
+    return view.framing.flaw and f"{view.name} {ADVICE[view.framing.flaw]}"
+
+
+def report(view: View, used: bool) -> QueryView:
+    framing, note = view.framing, advice(view)
+    if not note and not used:
+        note = f"{view.name} is a copy of another view, so the two count as one"
+    elif not note and framing.heads > 1:
+        note = f"{view.name} shows {framing.heads} heads, and the most prominent one was compared"
+    box = None if framing.box is None else boxes.in_pixels(framing.box, view.photo.size)
+    return QueryView(
+        view.name,
+        view.sha256,
+        view.photo.size,
+        box,
+        framing.heads,
+        90 * framing.turn,
+        used,
+        framing.flaw,
+        note,
     )
-
-
-def usable_views(photos: Sequence[Photo]) -> list[Photo]:
-    """In the order given, less blank photos and all but the largest of each set of copies."""
-    kept: dict[Photo, Features] = {}
-    for photo in sorted(photos, key=lambda p: (-p.size[0] * p.size[1], p.digest)):
-        thumbnail = Thumbnail().extract(photo)
-        usable = min(photo.size) >= _SMALLEST_SIDE and thumbnail.descriptors.std() >= _BLANK
-        if usable and not any(is_copy(thumbnail, other) for other in kept.values()):
-            kept[photo] = thumbnail
-    return [photo for photo in dict.fromkeys(photos) if photo in kept]

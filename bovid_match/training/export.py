@@ -11,17 +11,26 @@ import torch
 from torch import Tensor, nn
 
 from bovid_match.errors import ModelError, TrainingError
-from bovid_match.features.runtime import Network
+from bovid_match.runtime import Network
 from bovid_match.training.networks import NETWORKS, FaceNet
 
 _TOLERANCE = 2e-3  # of the largest output; float32 sums in another order differ by far less
 
 
 def export(
-    net: nn.Module, shape: tuple[int, ...], path: Path, metadata: dict[str, str] | None = None
+    net: nn.Module,
+    shape: tuple[int, ...],
+    path: Path,
+    metadata: dict[str, str] | None = None,
+    halved: bool = False,
 ) -> None:
-    """`shape` is one input's. The file keeps PyTorch's own weights, so it can be trained further."""
+    """`shape` is one input's. The file keeps PyTorch's own weights, so it can be trained further.
+
+    With `halved`, they are rounded to 16 bits and stored in half the space.
+    """
     net = net.cpu().eval()
+    if halved:
+        net = net.half().float()
     example = 255 * torch.rand((3, *shape), generator=torch.Generator().manual_seed(0))
     stream = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
@@ -38,6 +47,8 @@ def export(
         )
     model = onnx.load_from_string(stream.getvalue())
     onnx.helper.set_model_props(model, metadata or {})
+    if halved:
+        _halve(model.graph)
     partial = path.with_name(path.name + ".partial")
     partial.write_bytes(model.SerializeToString())
 
@@ -49,6 +60,17 @@ def export(
             partial.unlink()
             raise TrainingError("the exported model does not agree with PyTorch")
     partial.replace(path)
+
+
+def _halve(graph: onnx.GraphProto) -> None:
+    """The runtime widens the weights again as it loads them."""
+    for tensor in graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT:
+            name, values = tensor.name, onnx.numpy_helper.to_array(tensor).astype(np.float16)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(values, f"{name}.half"))
+            graph.node.insert(
+                0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
+            )
 
 
 def export_face_net(net: FaceNet, path: Path, trained_on: Sequence[str] = ()) -> None:

@@ -19,9 +19,9 @@ from bovid_match.errors import OptionError, TrainingError
 from bovid_match.evaluation.dataset import labelled_photos
 from bovid_match.evaluation.pairs import cross_validated, draw_pairs
 from bovid_match.features.embedding import Embedding, fingerprint
-from bovid_match.features.runtime import bundled, opened
 from bovid_match.photos.decode import load, resize
 from bovid_match.progress import Progress, silent
+from bovid_match.runtime import bundled, opened
 from bovid_match.training.export import export_face_net, import_face_net
 from bovid_match.training.loop import Run, best_device, fit
 from bovid_match.training.losses import LOSSES

@@ -105,4 +105,4 @@ def test_another_model_redoes_only_embeddings_and_borrows_no_thresholds(
     second = gallery.identify(*views(2), model=write_model(model, [1, 3, 16, 16]))
     assert first.animal == second.animal == "0002"
     assert first.candidates[0].views[0].embedding != second.candidates[0].views[0].embedding
-    assert [key.split("/")[0] for key, _, _ in stored] == ["embedding"] * 24
+    assert [key.split("/")[2] for _, own in stored for key in own] == ["embedding"] * 24

@@ -61,7 +61,7 @@ def test_photos_from_other_days_replace_the_bundled_figures(gallery, monkeypatch
 def test_a_model_without_thresholds_gets_them(gallery, burst):
     options = {
         "method": "embedding",
-        "model": bm.features.runtime.MODELS / "embedding.onnx",
+        "model": bm.runtime.MODELS / "embedding.onnx",
         "model_bgr": True,
     }
     query = sorted((burst / "queries" / "0003").iterdir())

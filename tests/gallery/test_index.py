@@ -7,7 +7,12 @@ from contextlib import closing
 import pytest
 
 import bovid_match as bm
-from bovid_match.gallery import index, store
+from bovid_match.features.dense import Thumbnail
+from bovid_match.gallery import folder as folders
+from bovid_match.gallery import store
+from bovid_match.scoring.matcher import Matcher
+
+THUMBNAILS = store._table(Matcher(bm.Options()).describer.key(Thumbnail()))
 
 
 @pytest.fixture
@@ -52,12 +57,12 @@ def test_it_follows_moves_additions_and_deletions(folder, ask, views):
     assert (ask().animal, ask.indexed) == ("Daisy", 1)
     shutil.rmtree(folder / "Daisy")
     assert ask().verdict != "match"
-    assert execute(folder, "SELECT count(DISTINCT digest) FROM features") == [(11,)]
+    assert execute(folder, f"SELECT count(*) FROM {THUMBNAILS}") == [(11,)]
 
 
-@pytest.mark.parametrize("settling", [0, index._SETTLING_NS])
+@pytest.mark.parametrize("settling", [0, folders._SETTLING_NS])
 def test_an_open_gallery_sees_a_swap_that_keeps_size_and_time(folder, views, monkeypatch, settling):
-    monkeypatch.setattr(index, "_SETTLING_NS", settling)
+    monkeypatch.setattr(folders, "_SETTLING_NS", settling)
 
     def fill(animal, photos):
         for number, photo in enumerate(photos, 1):
@@ -84,7 +89,9 @@ def overwrite(path, start, length):
         lambda folder: database(folder).write_bytes(b"not a database" * 99),
         lambda folder: os.truncate(database(folder), 30_000),
         lambda folder: overwrite(database(folder), 4096, 20_000),
-        lambda folder: execute(folder, "UPDATE features SET arrays = zeroblob(length(arrays))"),
+        lambda folder: execute(
+            folder, f"UPDATE {THUMBNAILS} SET arrays = zeroblob(length(arrays))"
+        ),
         lambda folder: execute(folder, "DROP TABLE files"),
         lambda folder: execute(folder, f"PRAGMA user_version = {store.FORMAT_VERSION + 1}"),
     ],

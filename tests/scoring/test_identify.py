@@ -73,14 +73,19 @@ def test_the_same_photo_twice_is_one_view_and_a_blank_one_is_none(folder, views)
     )
     result = gallery.identify(blank)
     assert (result.verdict, result.candidates) == ("review", ())
-    assert "take sharp ones" in result.reason
+    assert "is blank or black: take it again" in result.reason
 
 
 def test_a_useless_view_does_not_spoil_good_ones(folder, views):
     noise = np.random.default_rng(0).integers(0, 256, (200, 120, 3), dtype=np.uint8)
     result = bm.Gallery.open(folder).identify(noise, *views(2))
     assert result.animal == "0002"
-    assert [view.view for view in result.candidates[0].views] == ["photo 1", *map(str, views(2))]
+    assert [view.view for view in result.candidates[0].views] == list(map(str, views(2)))
+    assert [(view.used, view.flaw) for view in result.views] == [
+        (False, "no animal"),
+        (True, None),
+        (True, None),
+    ]
 
 
 @pytest.mark.parametrize(

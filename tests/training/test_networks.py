@@ -3,7 +3,7 @@ import torch
 from torch.nn import functional
 from torch.utils.flop_counter import FlopCounterMode
 
-from bovid_match.features.runtime import Network
+from bovid_match.runtime import Network
 from bovid_match.training.dense_net import DenseNet
 from bovid_match.training.export import export_face_net, import_face_net
 from bovid_match.training.networks import FaceNet, UnevenConv

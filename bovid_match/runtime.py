@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import threading
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,7 @@ import numpy as np
 
 from bovid_match.errors import ModelError
 
-MODELS = Path(__file__).parent.parent / "models"
+MODELS = Path(__file__).parent / "models"
 
 
 class Network:
@@ -20,6 +22,10 @@ class Network:
         self.path = Path(path)
         with self.path.open("rb") as file:
             self.digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another machine opens its own copy of a bundled model."""
+        return _reopened, (self.path, self.path.parent == models_folder().absolute(), self.digest)
 
     @cached_property
     def session(self) -> Any:
@@ -67,9 +73,27 @@ def _shared(path: str, *stamp: int) -> Network:
     return Network(path)
 
 
+def _reopened(path: Path, is_bundled: bool, digest: str) -> Network:
+    network = bundled(path.stem) if is_bundled else opened(path)
+    if network.digest != digest:
+        raise network.error("differs between the machines: install one version on all of them")
+    return network
+
+
 def bundled(name: str) -> Network:
     """BOVID_MODELS names a folder of rebuilt models to use instead."""
     return opened(models_folder() / f"{name}.onnx")
+
+
+def preload() -> None:
+    """Open the default method's models on another core, while this one imports numba."""
+
+    def open_all() -> None:
+        with suppress(ModelError):  # whoever needs the model will meet the error again
+            for name in ("locator", "embedding", "dense", "judge"):
+                _ = bundled(name).session
+
+    threading.Thread(target=open_all).start()
 
 
 def models_folder() -> Path:

@@ -1,0 +1,153 @@
+"""Change a gallery all at once or not at all, and keep a log of the changes.
+
+A change is a list of renames. It is written down first, so that after a kill the next call can
+finish it, and its last step renames that note into the log.
+"""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bovid_match.errors import GalleryError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+FORMAT_VERSION = 1
+STAGING, TRASH = ".bovid/staging", ".bovid/trash"
+_LOG, _PENDING = ".bovid/log", ".bovid/pending.json"
+_WAIT_FOR_WRITER = 600.0  # seconds; a writer may be indexing before it checks an enrolment
+Moves = Sequence[tuple[str, str]]  # from and to, relative to the gallery
+
+
+def new_key() -> str:
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{secrets.token_hex(2)}"
+
+
+@dataclass(frozen=True)
+class Change:
+    """One entry of the log. `photos` are where they lie afterwards, and `notes` are for the user."""
+
+    action: str
+    animal: str | None
+    photos: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    details: dict[str, Any] = field(default_factory=dict)
+    key: str = field(default_factory=new_key)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@contextmanager
+def writing(root: Path, wait: float = _WAIT_FOR_WRITER) -> Iterator[None]:
+    """Be the only writer, with whatever a killed one left behind finished or cleared away."""
+    try:
+        (root / _LOG).mkdir(parents=True, exist_ok=True)
+        with _lock(root, wait):
+            if (root / _PENDING).exists():
+                _apply(root, *_read(root / _PENDING))
+            _clear_staging(root)
+            try:
+                yield
+            finally:
+                if not (root / _PENDING).exists():
+                    _clear_staging(root)
+    except TimeoutError as error:
+        raise GalleryError(
+            f"another program is still writing to {root}: try again later"
+        ) from error
+    except OSError as error:
+        raise GalleryError(
+            f"cannot change the gallery {root}: {error.strerror or error}"
+        ) from error
+
+
+def settle(root: Path) -> None:
+    """For readers: wait out or finish a change that is half made, if that can be done at once."""
+    if os.path.exists(root / _PENDING):
+        with suppress(GalleryError), writing(root, wait=1):
+            pass
+
+
+def commit(root: Path, change: Change, moves: Moves = ()) -> Change:
+    """Call it while `writing`."""
+    draft = root / STAGING / "pending.json"
+    save(
+        draft,
+        json.dumps(
+            {"format": FORMAT_VERSION, **change.to_dict(), "moves": moves}, indent=1
+        ).encode(),
+    )
+    draft.replace(root / _PENDING)
+    _apply(root, change, moves)
+    return change
+
+
+def save(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def history(root: Path, action: str = "*") -> Iterator[tuple[Change, Moves]]:
+    """Newest first."""
+    return map(_read, sorted((root / _LOG).glob(f"[0-9]*-{action}.json"), reverse=True))
+
+
+def _lock(root: Path, wait: float) -> "BaseFileLock":
+    from filelock import FileLock  # it imports asyncio, which readers need not wait for
+
+    return FileLock(root / ".bovid" / "lock", timeout=wait)
+
+
+def _clear_staging(root: Path) -> None:
+    """It only ever holds copies."""
+    shutil.rmtree(root / STAGING, ignore_errors=True)
+
+
+def _read(path: Path) -> tuple[Change, Moves]:
+    try:
+        stored = json.loads(path.read_bytes())
+        if (version := stored.pop("format")) != FORMAT_VERSION:
+            raise GalleryError(f"{path} has format {version}: upgrade bovid-match")
+        moves = [(str(source), str(target)) for source, target in stored.pop("moves")]
+        return Change(**stored | {name: tuple(stored[name]) for name in ("photos", "notes")}), moves
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise GalleryError(f"{path} is damaged ({error}): move it out of the gallery") from error
+
+
+def _apply(root: Path, change: Change, moves: Moves) -> None:
+    """Make the moves that are still to be made. If one fails, take them all back."""
+    entry = f"{_LOG}/{change.key}-{change.action}.json"
+    made = []
+    try:
+        for source, target in [*moves, (_PENDING, entry)]:
+            _move(root, source, target)
+            made.append((source, target))
+    except OSError:
+        for source, target in reversed(made):
+            _move(root, target, source)
+        (root / _PENDING).unlink()
+        raise
+
+
+def _move(root: Path, source: str, target: str) -> None:
+    old, new = root / source, root / target
+    for path in (old, new):
+        if path.name == ".." or not path.parent.resolve().is_relative_to(root.resolve()):
+            raise PermissionError(f"{path.parent} leads outside the gallery")
+    if os.path.lexists(old):
+        if os.path.lexists(new):
+            raise FileExistsError(f"{target} is in the way")
+        new.parent.mkdir(parents=True, exist_ok=True)
+        old.rename(new)

@@ -1,0 +1,1 @@
+"""The evidence as pictures and as pages."""

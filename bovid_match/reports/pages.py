@@ -1,0 +1,167 @@
+"""Self-contained HTML pages. They hold no script and load nothing."""
+
+import base64
+import html
+import math
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import numpy as np
+
+from bovid_match import threads
+from bovid_match.errors import PhotoError
+from bovid_match.gallery.duplicates import Duplicate
+from bovid_match.options import Options
+from bovid_match.photos.decode import encoded
+from bovid_match.reports import pictures
+from bovid_match.scoring.matcher import Matcher
+from bovid_match.scoring.results import Failure, Result
+
+if TYPE_CHECKING:
+    from bovid_match.evaluation.protocol import Curve, Evaluation
+
+MAX_PICTURED = 200  # cases, about 30 MB; the rest are in the table alone
+STYLE = Path(__file__).parent / "templates" / "evidence.css"
+_RUNNERS_UP = 2
+_ORDER = ("review", "error", "different", "unknown", "match")
+
+
+def answers(outcomes: Sequence[Result | Failure]) -> str:
+    """The cases for review come first."""
+    ordered = sorted(outcomes, key=lambda own: _ORDER.index(getattr(own, "verdict", "error")))
+    results = [own for own in ordered if isinstance(own, Result)][:MAX_PICTURED]
+    return _render(
+        "answers",
+        outcomes=ordered,
+        counts=Counter(getattr(own, "verdict", "error") for own in ordered),
+        cases=list(threads.each(_case, results)),
+    )
+
+
+def evidence(result: Result) -> str:
+    """The part of a page that shows one result. It needs STYLE."""
+    return _render("case", case=_case(result), folded=True)
+
+
+def in_notebook(result: Result) -> str:
+    """In a frame, so that its styles leave the notebook alone."""
+    return f'<iframe sandbox srcdoc="{html.escape(answers([result]))}" width="100%" height="900"></iframe>'
+
+
+def duplicates(pairs: Sequence[Duplicate], roots: tuple[Path, Path], options: Options) -> str:
+    matcher = Matcher(options)
+
+    def draw(pair: Duplicate) -> dict[str, Any]:
+        first, second = (
+            pictures.enrolled_photo(matcher, root / name, name, sha256)
+            for root, name, sha256 in zip(roots, pair.photos, pair.sha256, strict=True)
+        )
+        return {
+            "wholes": [_inline(own.whole()) for own in (first, second)],
+            "marks": _inline(pictures.matched(matcher, first, second)),
+        }
+
+    ordered = sorted(pairs, key=lambda pair: pair.verdict != "review")
+    drawn = threads.each(lambda pair: _or_why_not(draw, pair), ordered[:MAX_PICTURED])
+    names = list(dict.fromkeys(root.resolve().name for root in roots))
+    return _render("duplicates", pairs=ordered, drawn=list(drawn), galleries=names, options=options)
+
+
+def evaluation(found: "Evaluation", name: str) -> str:
+    def rate(x: float) -> float:
+        return math.log1p(x / 0.01) / math.log1p(100)
+
+    rates = [(rate(x), f"{x:.0%}") for x in (0, 0.01, 0.1, 1)]
+    ranks = len(found.cmc) - 1 or 1
+    ticks = [(n / ranks, str(n + 1)) for n in (0, ranks // 2, ranks)]
+    curves = [
+        ("Found by this rank", "rank", _steps(found.cmc, lambda x: (x - 1) / ranks), ticks),
+        ("Named rightly", "strangers named", _steps(found.identification_rate, rate), rates),
+        ("Same pairs accepted", "different pairs accepted", _steps(found.roc, rate), rates),
+    ]
+    return _render(
+        "evaluation",
+        found=found,
+        name=name,
+        curves=curves,
+        cases=list(threads.each(_case, found.mistakes)),
+    )
+
+
+def write(path: str | os.PathLike[str], page: str) -> None:
+    Path(path).write_text(page, "utf-8", errors="replace")
+
+
+def _case(result: Result) -> dict[str, Any]:
+    return {"result": result, **_or_why_not(_pictures_of, result)}
+
+
+def _pictures_of(result: Result) -> dict[str, Any]:
+    assert result.exhibit
+    shown, matcher = pictures.query_views(result), Matcher(result.exhibit.options)
+    used = [own for own, view in zip(shown, result.views, strict=True) if view.used]
+    hashes = {c.photo: c.sha256 for c in result.candidates[: 1 + _RUNNERS_UP]}
+    leading = result.candidates[0].views if result.candidates else ()
+    enrolled = {
+        name: pictures.enrolled_photo(
+            matcher, result.exhibit.enrolled[name], name, hashes.get(name)
+        )
+        for name in dict.fromkeys([*hashes, *(view.photo for view in leading)])
+    }
+    named = [(v.photo, own) for v, own in zip(result.views, shown, strict=True)]
+    named += list(enrolled.items())[:1]
+    return {
+        "queries": [_inline(own.portrait()) for own in shown],
+        "scenes": [(name, _inline(own.whole())) for name, own in named if own.is_cropped],
+        "enrolled": {name: _inline(enrolled[name].portrait()) for name in hashes},
+        "hashes": {name: own.photo.sha256 for name, own in enrolled.items()},
+        "marks": [
+            _inline(pictures.matched(matcher, query, enrolled[view.photo]))
+            for query, view in zip(used, leading, strict=True)
+        ],
+    }
+
+
+def _or_why_not(draw: Callable[[Any], dict[str, Any]], subject: object) -> dict[str, Any]:
+    try:
+        return draw(subject)
+    except PhotoError as error:
+        return {"undrawn": str(error)}
+
+
+def _inline(pixels: np.ndarray) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(encoded(pixels, quality=82)).decode()
+
+
+def _steps(curve: "Curve", across: Callable[[float], float]) -> str:
+    """An SVG path in a square of 200."""
+    points = [(200 * across(x), 200 - 200 * y) for x, y in curve] or [(0, 200)]
+    return "M{:.1f} {:.1f}".format(*points[0]) + "".join(f"H{x:.1f}V{y:.1f}" for x, y in points)
+
+
+def _score(value: float) -> str:
+    """Never rounded up to certainty."""
+    return "over 0.999" if value > 0.999 else "under 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def _render(template: str, **values: Any) -> str:
+    made = datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
+    return _TEMPLATES.get_template(f"{template}.html").render(values, made=made)
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(STYLE.parent),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals.update(version=version("bovid-match"), zip=zip)
+_TEMPLATES.filters.update(
+    score=_score, basename=lambda name: name.replace("\\", "/").rpartition("/")[2]
+)

@@ -1,0 +1,50 @@
+"""Find what a view shares with several enrolled animals: a gate, a time stamp, a watermark."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from bovid_match.features import Extractor
+from bovid_match.features.base import FRAME, extracted
+from bovid_match.photos.framing import View, smoothed_over
+from bovid_match.scoring.enrolled import Enrolled
+from bovid_match.scoring.pairs import match_features
+
+_CELLS = 24  # along each side of the view
+_SUSPICIOUS = 0.015  # inliers for each keypoint; unrelated faces seldom reach it
+_ANIMALS = 4  # whose photos are searched for shared parts
+_FACE = 0.4  # share of the inliers in the middle of the view, past which they are the face itself
+_MIDDLE = np.hypot(*(np.indices((_CELLS, _CELLS)) + 0.5) / _CELLS - 0.5) < 0.36
+
+
+def shared_part(
+    view: View, inliers: np.ndarray, keypoints: Extractor, enrolled: Enrolled
+) -> np.ndarray | None:
+    """A float mask of where two or more animals' photos fit the view, given each photo's `inliers`."""
+    own, by_animal = extracted(keypoints, view), np.nan_to_num(enrolled.best(inliers))
+    suspects = np.flatnonzero(by_animal > _SUSPICIOUS * max(len(own.points), 2000))
+    if len(suspects) < 2:
+        return None
+    votes = np.zeros((_CELLS, _CELLS), np.uint8)
+    for animal in suspects[np.argsort(-by_animal[suspects], kind="stable")[:_ANIMALS]]:
+        rows = enrolled.rows[animal]
+        found = match_features(own, enrolled.features(keypoints, rows[np.nanargmax(inliers[rows])]))
+        x, y = found.points_a[found.ransac_mask & (found.distance < _SAME_THING)].T
+        votes += np.histogram2d(y, x, _CELLS, [[0, FRAME[1]], [0, FRAME[0]]])[0] >= 2
+    if (votes > 1).sum() < _FEWEST_CELLS:
+        return None
+    return cv2.dilate((votes > 1).astype(np.float32), np.ones((5, 5)))
+
+
+_SAME_THING = 32  # bits
+_FEWEST_CELLS = 3
+
+
+def covers_face(mask: np.ndarray) -> bool:
+    """Then the animals look alike or are one, and nothing would be left to compare."""
+    return bool(mask[_MIDDLE].mean() > _FACE)
+
+
+def hiding(view: View, mask: np.ndarray) -> View:
+    return replace(view, pixels=smoothed_over(view.pixels, mask), hidden=mask, before_hiding=view)

@@ -1,0 +1,1 @@
+"""The web app and its JSON API: it parses, calls the library and answers."""

@@ -1,0 +1,140 @@
+"""Refuse a request before its body is read: wrong host, other site, no token, too large, too many."""
+
+import ipaddress
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+MAX_UPLOAD_BYTES = 200_000_000  # a minute of a phone's 1080p video, or 32 of its photos
+MAX_JSON_BYTES = 100_000
+MAX_QUEUE = 32  # POST requests under way
+_COOKIE_SECONDS = 30 * 86_400
+_HEADERS = {
+    "content-security-policy": (
+        "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
+        "frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
+    ),
+    "cross-origin-resource-policy": "same-origin",
+    "referrer-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-store",
+}
+
+
+@dataclass(frozen=True)
+class Access:
+    """Without a `token`, only loopback is served. `names` are DNS names that clients may use."""
+
+    token: str | None = None
+    names: Collection[str] = ()
+
+
+def is_loopback(host: str) -> bool:
+    return host == "localhost" or bool((address := _address(host)) and address.is_loopback)
+
+
+def refusal(status: int, text: str, **headers: str) -> Response:
+    # A file name may hold half a surrogate pair.
+    return JSONResponse({"error": text.encode(errors="replace").decode()}, status, headers)
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access, self._waiting = app, access, 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request, received = Request(scope), 0
+        is_upload = request.headers.get("content-type", "").startswith("multipart/form-data")
+        limit = MAX_UPLOAD_BYTES if is_upload else MAX_JSON_BYTES
+        too_large = f"the request is larger than the limit of {limit / 10**6:g} MB"
+
+        async def counted() -> Message:
+            nonlocal received
+            message = await receive()
+            if (received := received + len(message.get("body", b""))) > limit:
+                raise HTTPException(413, too_large)
+            return message
+
+        async def marked(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                for name, value in _HEADERS.items():
+                    MutableHeaders(scope=message).setdefault(name, value)
+            await send(message)
+
+        queued, answer = request.method == "POST", self._outsider(request)
+        if not answer and int(request.headers.get("content-length", 0)) > limit:
+            answer = refusal(413, too_large)
+        if not answer and queued and self._waiting >= MAX_QUEUE:
+            answer = refusal(
+                429, f"{MAX_QUEUE} requests are waiting already: try again", **{"retry-after": "2"}
+            )
+        if answer:
+            return await answer(scope, receive, marked)
+        self._waiting += queued
+        try:
+            return await self._app(scope, counted, marked)
+        finally:
+            self._waiting -= queued
+
+    def _outsider(self, request: Request) -> Response | None:
+        headers, token = request.headers, self._access.token
+        host = headers.get("host", "").lower()
+        if not self._is_ours(host):
+            return refusal(403, "this host name is not served: start the server with --allow-host")
+        opening = request.method == "GET" and request.scope["path"] == "/"
+        foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+        if headers.get("origin", f"http://{host}").lower() not in (
+            f"http://{host}",
+            f"https://{host}",
+        ) or (foreign and not opening):
+            return refusal(403, "pages of other sites may not call this server")
+        if token is None:
+            return None
+        cookie = f"bovid-{(request.scope['server'] or ('', 0))[1]}"  # cookies ignore the port
+        if opening and _same(request.query_params.get("token", ""), token):
+            response = RedirectResponse("/", 303)  # which takes the token out of the address bar
+            response.set_cookie(cookie, token, _COOKIE_SECONDS, httponly=True, samesite="lax")
+            return response
+        offered = (
+            headers.get("authorization", "").removeprefix("Bearer "),
+            request.cookies.get(cookie, ""),
+        )
+        if any(_same(own, token) for own in offered):
+            return None
+        return refusal(
+            401,
+            "scan the QR code, or open the link that the server printed",
+            **{"www-authenticate": "Bearer"},
+        )
+
+    def _is_ours(self, host: str) -> bool:
+        """Another site can point its own name at this machine, but it cannot own an address."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+        except ValueError:
+            return False
+        return (
+            is_loopback(name)
+            or name in self._access.names
+            or bool(self._access.token and _address(name))
+        )
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+def _same(offered: str, token: str) -> bool:
+    return secrets.compare_digest(offered.encode(), token.encode())

@@ -1,0 +1,128 @@
+"""What a large gallery needs: the first stage, a cheap rescan, duplicates and a cluster."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis.extra.numpy import arrays
+from PIL import Image
+
+import bovid_match as bm
+from bovid_match.gallery import folder as folders
+from bovid_match.gallery import index, store
+from bovid_match.matching.dots import dots
+from bovid_match.scoring.cascade import Effort
+from bovid_match.scoring.matcher import Matcher
+from data_tools.render_herd import Plan, render_herd
+
+
+@given(arrays(np.int8, (3, 67)), arrays(np.int8, (9, 67)))
+def test_dots_are_exact(queries, rows):
+    np.testing.assert_array_equal(dots(queries, rows), queries.astype(int) @ rows.T.astype(int))
+
+
+@pytest.fixture(scope="module")
+def register(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("register")
+    render_herd(folder, Plan(animals=80, photos=2, asked_every=4, family=4, height=160, seed=3))
+    return folder
+
+
+def test_the_first_stage_keeps_the_right_animal_among_look_alikes(register):
+    matcher = Matcher(bm.Options(), effort=Effort(photos=16))
+    enrolled = matcher.enrol((path.parent.name, path) for path in register.glob("gallery/*/*.jpg"))
+    queries = sorted((register / "queries").iterdir())
+    results = [
+        matcher.answer("", matcher.views(sorted(own.iterdir())), enrolled) for own in queries
+    ]
+    assert (
+        np.mean([r.candidates[0].animal == q.name for r, q in zip(results, queries, strict=True)])
+        >= 0.9
+    )
+    far = matcher.answer("", matcher.views(sorted(queries[0].iterdir())), enrolled, "0080")
+    assert far.candidates[0].views[0].judge is not None
+
+
+def test_opening_reads_no_photo_and_few_features(register, monkeypatch):
+    bm.Gallery.open(register / "gallery").index()
+    monkeypatch.setattr(folders, "_SETTLING_NS", 0)
+    bm.Gallery.open(register / "gallery").index()
+    unpack, sizes = store._unpack, []
+    monkeypatch.setattr(store, "_unpack", lambda blob: (sizes.append(len(blob)), unpack(blob))[1])
+    monkeypatch.setattr(index, "_attempt", None)
+    assert (
+        bm.Gallery.open(register / "gallery").identify(*register.glob("queries/0001/*")).animal
+        == "0001"
+    )
+    assert sum(sizes) < os.path.getsize(register / "gallery/.bovid/index/features.sqlite") / 3
+
+
+def test_a_large_gallery_sees_additions_and_overwrites(folder, views, monkeypatch):
+    monkeypatch.setattr(folders, "_SETTLING_NS", 0)
+    monkeypatch.setattr(folders, "_FOLDERS_PER_SCAN", 0)
+    gallery = bm.Gallery.open(folder)
+    assert gallery.identify(*views(2)).animal == "0002"
+    for name, source in zip(("1.jpg", "2.jpg"), views(7), strict=True):
+        (folder / "0002" / name).write_bytes(source.read_bytes())
+    assert gallery.identify(*views(2)).animal is None
+    shutil.copytree(views(2)[0].parent, folder / "0001" / "later")
+    assert gallery.identify(*views(2)).animal == "0001"
+
+
+def test_duplicates_of_an_animal_and_of_a_photo(folder, views):
+    gallery = bm.Gallery.open(folder)
+    assert gallery.duplicates() == []
+    gallery.enroll("again", views(2), force=True)
+    shutil.copytree(folder / "0004", folder / "same file")
+    (folder / "resaved").mkdir()
+    with Image.open(folder / "0005/1.jpg") as image:
+        image.resize((150, 250)).save(folder / "resaved/1.jpg", quality=60)
+    assert [(pair.animals, pair.verdict, pair.same_photo) for pair in gallery.duplicates()] == [
+        (("0004", "same file"), "match", True),
+        (("0005", "resaved"), "match", True),
+        (("0002", "again"), "match", False),
+    ]
+
+
+def test_duplicates_against_another_gallery(folder, views, tmp_path):
+    claims = bm.Gallery.open(tmp_path / "claims", create=True)
+    for name, number in (("claim 1", 3), ("claim 2", 7)):
+        claims.enroll(name, views(number))
+    assert [pair.animals for pair in claims.duplicates(against=folder)] == [("claim 1", "0003")]
+
+
+@pytest.fixture
+def cluster():
+    from distributed import LocalCluster
+
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster:
+        yield cluster
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore:Port 8787")
+def test_a_cluster_gives_the_local_answers_although_a_worker_is_killed(
+    cluster, folder, views, tmp_path
+):
+    shutil.copytree(views(2)[0].parent, folder / "again")
+    local = bm.Gallery.open(shutil.copytree(folder, tmp_path / "local"))
+    remote = bm.Gallery.open(folder, scheduler=cluster.scheduler_address)
+    rows = [f"{n},{views(n % 7 + 1)[0]}" for n in range(24)]
+    (batch := tmp_path / "batch.csv").write_text(
+        "\n".join(["query,photo_a", *rows, "lost,gone.jpg"])
+    )
+
+    assert remote.index() == local.index()
+    assert remote.duplicates() == local.duplicates() != []
+    answers = remote.identify_batch(batch)
+    first = next(answers)
+    for worker in list(cluster.workers.values())[:1]:
+        os.kill(worker.pid, 9)
+    assert [first, *answers] == list(local.identify_batch(batch))
+
+
+def test_a_scheduler_that_is_not_there(folder):
+    with pytest.raises(bm.ClusterError, match="cannot reach"):
+        bm.Gallery.open(folder, scheduler="nonsense://127.0.0.1:1").index()

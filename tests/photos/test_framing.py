@@ -1,0 +1,193 @@
+import cv2
+import numpy as np
+import onnx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from onnx import TensorProto, helper, numpy_helper
+from PIL import Image
+
+import bovid_match as bm
+from bovid_match.photos import boxes
+from bovid_match.photos.decode import encoded, load, resize
+from bovid_match.photos.locator import detect
+from bovid_match.runtime import opened
+from bovid_match.scoring.methods import framer_for
+from data_tools.synthetic.yard import pasted, yard
+
+YARD = yard(np.random.default_rng(0))
+LEFT, RIGHT, SMALL = (90, 200, 282, 520), (600, 210, 792, 530), (700, 80, 790, 230)
+
+
+@pytest.fixture
+def face(views):
+    return lambda number, view=0: load(views(number)[view]).pixels
+
+
+@pytest.fixture
+def gallery(folder):
+    return bm.Gallery.open(folder)
+
+
+def holds(box, face):
+    """Whether a head's box is that of this face, give or take the ears."""
+    return boxes.overlap(np.array(box), np.array(face)) > 0.35
+
+
+def test_a_cropped_gallery_matches_an_uncropped_query(gallery, face):
+    result = gallery.identify(pasted(YARD, face(2), LEFT), pasted(YARD, face(2, 1), RIGHT))
+    assert result.animal == "0002"
+    assert holds(result.views[0].box, LEFT)
+    assert holds(result.views[1].box, RIGHT)
+
+
+def test_the_place_names_nobody(tmp_path, face):
+    for number in (1, 2, 3):
+        place = yard(np.random.default_rng(number))
+        Image.fromarray(pasted(place, face(number), LEFT)).save(tmp_path / f"{number}.png")
+    gallery, first = bm.Gallery.open(tmp_path), yard(np.random.default_rng(1))
+    assert gallery.identify(pasted(first, face(2, 1), LEFT)).candidates[0].animal == "2"
+    stranger = pasted(first, face(7), LEFT)
+    assert gallery.identify(stranger).verdict != "match"
+    assert gallery.identify(stranger, preset="paper").animal == "1"
+    assert gallery.identify(stranger, crop=False).views[0].box is None
+
+
+def test_a_small_head_in_a_large_photo_keeps_its_detail(face):
+    box = (2400, 900, 2790, 1550)
+    photo = load(encoded(pasted(resize(YARD, (5200, 3900)), face(2), box)))
+    view = framer_for(bm.Options()).view(photo)
+    assert photo.pixels.shape[1] == 650
+    assert len(view.pixels) >= 240
+    assert holds(boxes.in_pixels(view.framing.box, photo.size), box)
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+@pytest.mark.parametrize("cropped", [True, False])
+def test_a_photo_on_its_side(gallery, face, quarters, cropped):
+    photos = [face(2, n) if cropped else pasted(YARD, face(2, n), LEFT) for n in (0, 1)]
+    result = gallery.identify(*(np.rot90(photo, quarters) for photo in photos))
+    assert (result.animal, result.views[0].turned) == ("0002", 360 - 90 * quarters)
+
+
+def test_a_dominant_head_is_taken_and_said_to_be(gallery, face):
+    result = gallery.identify(pasted(pasted(YARD, face(2), LEFT), face(3), SMALL))
+    assert (result.animal, result.views[0].heads) == ("0002", 2)
+    assert "most prominent" in result.views[0].note
+
+
+def test_two_equal_heads_are_for_review_until_one_is_boxed(gallery, face, tmp_path, run):
+    path = tmp_path / "two.png"
+    Image.fromarray(pasted(pasted(YARD, face(2), LEFT), face(3), RIGHT)).save(path)
+    result = gallery.identify(path)
+    assert (result.verdict, result.views[0].flaw) == ("review", "several heads")
+    assert gallery.identify(path, box=LEFT).animal == "0002"
+    done = run(
+        "identify", path, "--gallery", gallery.path, "--box", "600,210,792,530", "--format", "json"
+    )
+    assert (done.answers[0]["animal"], done.answers[0]["views"][0]["box"]) == ("0003", list(RIGHT))
+
+
+def test_no_match_rests_on_an_enrolled_photo_of_two_heads(tmp_path, face):
+    Image.fromarray(pasted(pasted(YARD, face(2), LEFT), face(3), RIGHT)).save(tmp_path / "a.png")
+    results = [bm.Gallery.open(tmp_path).identify(face(number, 1)) for number in (2, 3)]
+    assert "match" not in [result.verdict for result in results]
+
+
+@pytest.mark.parametrize("box", ["1,2,3", "9,9,5,20", "a,b,c,d", "0,0,nan,9", "900,900,999,999"])
+def test_a_senseless_box_is_wrong_usage(run, folder, views, box):
+    assert run("identify", views(1)[0], "--gallery", folder, "--box", box).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("spoil", "flaw"),
+    [
+        (lambda face: face * 0, "blank"),
+        (
+            lambda face: face * 0 + np.random.default_rng(0).integers(0, 9, face.shape, np.uint8),
+            "blank",
+        ),
+        (lambda face: cv2.GaussianBlur(face, (0, 0), 10), "blurred"),
+        (lambda face: cv2.blur(face, (50, 1)), "blurred"),
+        (lambda face: resize(face, (26, 44)), "small"),
+        (lambda face: YARD, "no animal"),
+    ],
+)
+def test_an_unusable_photo_is_for_review_with_advice(gallery, face, spoil, flaw):
+    for result in (gallery.identify(spoil(face(2))), gallery.verify("0001", spoil(face(2)))):
+        assert (result.verdict, result.views[0].flaw) == ("review", flaw)
+        assert result.reason == result.views[0].note
+
+
+@pytest.mark.parametrize("method", ["hybrid", "gms"])
+def test_a_stamp_on_every_photo_is_no_evidence(folder, face, method):
+    def stamped(pixels):
+        pixels = pixels.copy()
+        pixels[-62:] = 30
+        for row, text in enumerate(["FARMCAM 07 R&B", "12/03/26 14:58"]):
+            cv2.putText(pixels, text, (4, 284 + 26 * row), 0, 0.72, (255, 255, 255), 2)
+        return pixels
+
+    for path in folder.glob("000[1-3]/*.jpg"):
+        Image.fromarray(stamped(load(path).pixels)).save(path, quality=92)
+    gallery = bm.Gallery.open(folder)
+    for number in (2, 5, 7):
+        result = gallery.identify(stamped(face(number)), stamped(face(number, 1)), method=method)
+        assert result.animal == (f"{number:04}" if number < 7 else None)
+
+
+def yolo(path, table):
+    """A detector that always finds the same."""
+    node = helper.make_node(
+        "Constant", [], ["y"], value=numpy_helper.from_array(np.float32([table]))
+    )
+    ports = [
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)]
+        for name, shape in (("x", [1, 3, 640, 640]), ("y", None))
+    ]
+    graph = helper.make_graph([node], "yolo", *ports)
+    onnx.save(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path
+    )
+    return path
+
+
+# RIGHT, in a 640 x 640 letterbox of the 960 x 720 yard.
+CENTRED, CORNERS = [464, 326.67, 128, 213.33], [400, 220, 528, 433.33]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        np.transpose([[*CENTRED, 0.9], [*CENTRED, 0.5]] + [[9, 9, 5, 5, 0.1]] * 20),
+        [[*CENTRED, 0.9, 0.95]] + [[9, 9, 5, 5, 0.9, 0.1]] * 20,
+        [[*CORNERS, 0.9, 0]] + [[0] * 6] * 20,
+    ],
+    ids=["v8", "v5", "with NMS"],
+)
+def test_a_users_yolo_export(gallery, face, tmp_path, table):
+    photo, model = (
+        pasted(pasted(YARD, face(2), LEFT), face(3), RIGHT),
+        yolo(tmp_path / "y.onnx", table),
+    )
+    [head] = detect(opened(model), photo)
+    assert boxes.in_pixels(head.box, (960, 720)) == RIGHT
+    assert framer_for(bm.Options(detector=model)).view(load(photo)).framing.flaw is None
+
+
+def test_another_kind_of_model_is_no_detector(gallery, face, tmp_path):
+    with pytest.raises(bm.ModelError, match="not a YOLO detector"):
+        gallery.identify(face(1), detector=yolo(tmp_path / "y.onnx", [1, 2, 3]))
+
+
+@given(st.lists(st.floats(0, 1), min_size=4, max_size=4), st.integers(1, 50), st.integers(1, 50))
+def test_any_box_cuts_at_least_one_pixel(box, width, height):
+    assert boxes.part(np.zeros((height, width)), np.array(box)).size > 0
+
+
+@pytest.mark.parametrize("scene", ["wall", "graf", "bikes", "boat"])
+def test_two_views_of_a_wall_are_no_animal(data, scene):
+    wall = data / "oxford" / scene
+    result = bm.verify(wall / "img2.jpg", against=[wall / "img1.jpg"])
+    assert result.verdict == "review"
+    assert result.views[0].flaw in ("no animal", "no head")

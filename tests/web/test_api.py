@@ -1,0 +1,174 @@
+import io
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from PIL import ExifTags, Image
+from starlette.testclient import TestClient
+
+import bovid_match as bm
+from bovid_match.web import guard, server
+from bovid_match.web.app import create_app
+
+
+@pytest.fixture
+def client(folder):
+    with TestClient(
+        create_app(bm.Gallery.open(folder), {}, guard.Access()), "http://localhost"
+    ) as client:
+        yield client
+
+
+def files(paths):
+    return [("photos", (path.name, path.read_bytes())) for path in paths]
+
+
+def test_it_answers_as_the_command_does(client, run, folder, views, monkeypatch):
+    monkeypatch.chdir(views(2)[0].parent)
+    for verb, claim in (("identify", {}), ("verify", {"animal": "0001"})):
+        words = ["--animal", "0001"] if claim else []
+        [expected] = run(
+            verb, "1_a.jpg", "1_b.jpg", *words, "--gallery", folder, "--format", "json"
+        ).answers
+        response = client.post(f"/api/{verb}", files=files(views(2)), data=claim)
+        assert response.json() == expected
+    assert "This is not 0001" in client.get(response.headers["location"]).text
+    assert "/api/enroll" in client.get("/openapi.json").json()["paths"]
+
+
+def test_records(client, views):
+    def listed():
+        return [
+            own["animal"]
+            for own in client.get("/api/animals", params={"search": "= a"}).json()["animals"]
+        ]
+
+    assert (
+        client.post("/api/enroll", files=files(views(2)), data={"animal": "=A"}).status_code == 409
+    )
+    assert (
+        client.post("/api/enroll", files=files(views(7)), data={"animal": "=A"}).status_code == 200
+    )
+    assert client.post("/api/rename", json={"animal": "=A", "new": "=A/1"}).status_code == 200
+    assert listed() == ["=A/1"]
+    assert "\n'=A/1,2" in client.get("/api/animals.csv").text
+    client.post("/api/remove", json={"animal": "=A/1"})
+    assert listed() == []
+    client.post("/api/restore", json={"animal": "=A/1"})
+    assert listed() == ["=A/1"]
+
+
+def test_photos_are_served_by_opaque_id_and_without_gps(client, folder):
+    with Image.open(folder / "0001/1.jpg") as image:
+        exif = image.getexif()
+        exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitude] = (52, 1, 2)
+        image.save(folder / "0001/0.jpg", exif=exif, comment="Home Farm")
+    [own] = client.get("/api/animals", params={"animal": "0001"}).json()["animals"]
+    served = client.get(f"/api/photos/{own['photo_ids'][0]}").content
+    assert not Image.open(io.BytesIO(served)).getexif()
+    assert b"Home Farm" not in served
+    for name in ("0001%2F1.jpg", "..%2F0001%2F1.jpg", "0" * 24):
+        assert client.get(f"/api/photos/{name}").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("path", "request_", "status"),
+    [
+        ("identify", {"files": [("photos", ("a.jpg", b"no photo"))]}, 400),
+        ("identify", {"files": [("photos", ("a.jpg", b"x"))], "data": {"method": "guess"}}, 400),
+        ("identify", {"files": [("photos", ("a.jpg", b"x"))] * 33}, 413),
+        ("identify", {"data": {"photos": "text"}}, 422),
+        (
+            "identify",
+            {
+                "content": b"--x\r\nbroken",
+                "headers": {"content-type": "multipart/form-data; boundary=x"},
+            },
+            422,
+        ),
+        ("remove", {"json": {"animal": "nobody"}}, 400),
+        ("remove", {"json": {"animal": 1}}, 422),
+        (
+            "remove",
+            {
+                "content": json.dumps({"animal": "\ud800"}),
+                "headers": {"content-type": "application/json"},
+            },
+            400,
+        ),
+        ("remove", {"json": {"animal": "x" * 200_000}}, 413),
+        ("remove", {"content": iter([b" " * 60_000] * 2)}, 413),
+        ("decide", {"json": {"decision": "yes", "case": "gone"}}, 404),
+    ],
+)
+def test_bad_requests_get_a_reason(client, path, request_, status):
+    response = client.post(f"/api/{path}", **request_)
+    assert (response.status_code, list(response.json())) == (status, ["error"])
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "evil.example"},
+        {"host": "localhost.evil.example"},
+        {"host": "["},
+        {"origin": "http://evil.example"},
+        {"origin": "http://localhost:81"},
+        {"origin": "null"},
+        {"sec-fetch-site": "cross-site"},
+    ],
+)
+def test_other_sites_cannot_call_it(client, folder, headers):
+    assert client.post("/api/remove", json={"animal": "0001"}, headers=headers).status_code == 403
+    assert client.get("/api/animals", headers=headers).status_code == 403
+    assert (folder / "0001").exists()
+
+
+def test_a_full_queue_is_refused_at_once(client, views, monkeypatch):
+    monkeypatch.setattr(guard, "MAX_QUEUE", 1)
+    entered, leave, identify = threading.Event(), threading.Event(), bm.Gallery.identify
+    monkeypatch.setattr(
+        bm.Gallery,
+        "identify",
+        lambda *photos: (entered.set(), leave.wait(20), identify(*photos))[2],
+    )
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(client.post, "/api/identify", files=files(views(1)))
+        entered.wait(20)
+        assert client.post("/api/identify", files=files(views(1))).status_code == 429
+        assert client.get("/api/health").status_code == 200
+        leave.set()
+    assert first.result().status_code == 200
+
+
+def test_a_token_is_needed_for_everything(serve, tmp_path):
+    address = serve(tmp_path / "herd", "--allow-host", "barn.example")
+    base, token = address.split("?token=")
+    with httpx.Client(base_url=base, trust_env=False) as client:
+        for path in (
+            "/",
+            "/api/health",
+            "/openapi.json",
+            "/?token=wrong",
+            f"/api/health?token={token}",
+        ):
+            assert client.get(path).status_code == 401
+        assert (
+            client.get("/api/health", headers={"authorization": f"Bearer {token}"}).status_code
+            == 200
+        )
+        assert client.get(address).headers["location"] == "/"
+        assert client.get("/api/health", headers={"host": "barn.example"}).status_code == 200
+
+
+def test_another_host_gets_a_token_and_a_qr_code(tmp_path, monkeypatch):
+    create = server.socket.create_server
+    monkeypatch.setattr(
+        server.socket, "create_server", lambda address, family: create(("127.0.0.1", 0))
+    )
+    opened = server.Server(bm.Gallery.open(tmp_path), {}, "192.0.2.7", 0, None, ())
+    opened._socket.close()
+    assert len(opened.addresses[0].split("?token=")[1]) >= 24
+    assert "█" in opened.qr_code
