@@ -16,7 +16,7 @@ from bovid_match.scoring.matcher import Matcher
 
 _VIEWS = 3  # of each animal; all its photos are still met by the other animals' queries
 _SUSPECTS = 3  # for each animal
-_WORTH_A_LOOK = -2.0  # log odds
+_WORTH_A_LOOK = -3.0  # log odds, a score of 0.05; it lists about 3 false pairs for 100 animals
 
 
 @dataclass(frozen=True)

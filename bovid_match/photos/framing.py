@@ -19,7 +19,6 @@ _EITHER_WAY = 0.1  # probability from which the less likely of close-up and scen
 _SURE_TURN, _POSSIBLE_TURN = 0.7, 0.03  # probabilities
 # Confidence on a closer look. Real heads reach the first, and graffiti can reach the second.
 _SURE_HEAD, _LIKELY_HEAD = 0.7, 0.55
-_SURE_IN_TILE = 0.8  # four more looks are four more chances to be wrong
 _SURELY_ANIMAL = 0.05  # probability of no animal in the photo, below which a likely head will do
 _DOMINANT = 1.8  # times the prominence of the next head
 _SECOND_LOOK = 1.7  # times the head's box
@@ -93,11 +92,10 @@ class Framer:
         whole = _turned(Framing(boxes.WHOLE, heads=1), first)
         if first.close_up > 1 - _EITHER_WAY:
             return whole
-        least = _LIKELY_HEAD if first.no_animal < _SURELY_ANIMAL else _SURE_HEAD
-        found = _confirmed(locator, photo, first.heads, least)
+        found = _confirmed(locator, photo, first.heads, wary=first.no_animal > _SURELY_ANIMAL)
         if not found and first.close_up < _CLOSE_UP and min(photo.size) > _TILED_FROM:
             tiled = [head for tile in _TILES for head in look(locator, photo.pixels, tile).heads]
-            found = _confirmed(locator, photo, distinct(tiled), _SURE_IN_TILE)
+            found = _confirmed(locator, photo, distinct(tiled), wary=True)
         if not found:
             flaw = "no animal" if first.no_animal > 0.5 else "no head"
             return whole if first.close_up > _EITHER_WAY else Framing(flaw=flaw)
@@ -170,9 +168,13 @@ def _turned(framing: Framing, seen: Look) -> Framing:
     return replace(framing, turn=turn, others=tuple(replace(framing, turn=k) for k in others))
 
 
-def _confirmed(locator: Network, photo: Photo, heads: list[Head], least: float) -> dict[Head, Look]:
-    """The heads that are still heads on a closer look, as that look boxes them."""
-    found = {}
+def _confirmed(locator: Network, photo: Photo, heads: list[Head], wary: bool) -> dict[Head, Look]:
+    """The heads that are still heads on a closer look, as that look boxes them.
+
+    If `wary`, a head must be likely at first sight, and then sure.
+    """
+    found, least = {}, _SURE_HEAD if wary else _LIKELY_HEAD
+    heads = [head for head in heads if not wary or head.confidence > _LIKELY_HEAD]
     for head in sorted(heads, key=_prominence, reverse=True)[:_SECOND_LOOKS]:
         seen = look(locator, photo.pixels, boxes.grown(head.box, _SECOND_LOOK))
         same = [own for own in seen.heads if boxes.overlap(own.face, head.face) > 0.3]

@@ -49,7 +49,7 @@ EVERYTHING = Effort(photos=_ALL, by_dense=_ALL, close_photos=_ALL, finalists=_AL
 _FRAMING = Effort(tilts=TILTS[:1])
 EVERY_ANIMAL = Effort(photos=_ALL, by_dense=_ALL, finalists=_ALL)
 # For searching a gallery with its own photos, where each pair is met from both sides.
-BRIEF = Effort(tilts=TILTS[:1], photos=48, by_dense=2, by_others=1, widening=1, finalists=1)
+BRIEF = Effort(photos=64, by_dense=2, by_others=1, widening=3, finalists=1)
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from bovid_match import threads
 from bovid_match.errors import GalleryError
 from bovid_match.features.dense import Thumbnail
 from bovid_match.features.flaw import Flaw
 from bovid_match.options import Options
-from bovid_match.photos.decode import Photo, PhotoSource
-from bovid_match.photos.framing import Framing, View
+from bovid_match.photos.decode import PhotoSource, load
+from bovid_match.photos.framing import View
 from bovid_match.photos.quality import ADVICE
 from bovid_match.runtime import models_folder
 from bovid_match.scoring import calibration as calibrations
@@ -85,14 +83,9 @@ class Matcher:
         return Enrolled.in_memory(photos, self.describer)
 
     def stored_view(self, enrolled: Enrolled, row: int) -> View:
-        """An enrolled photo as a query, from its features alone. Its pixels are the thumbnail's."""
+        """An enrolled photo as a query, with the features that the index has already."""
         found = {e.key: enrolled.features(e, row) for e in self.describer.extractors}
-        thumbnail, entry = found[Thumbnail.key], enrolled.entries[row]
-        [(width, height)] = thumbnail.points.astype(int).tolist()
-        pixels, size = np.dstack([thumbnail.descriptors] * 3), (width, height)
-        view = View(
-            entry.photo, pixels, size, framing=Framing(), photo=Photo(entry.photo, pixels, size)
-        )
+        view = self.framer.view(load(enrolled.source(enrolled.entries[row])))
         view.memo.update(found)
         return view
 
