@@ -49,7 +49,7 @@ def set_stage(data: Path, classifier: torch.nn.Sequential, licensed_only: bool) 
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--output", type=click.Path(path_type=Path), default=MODELS, help="Its folder.")
 @click.option("--licensed-only", is_flag=True, help="Use CC BY and synthetic photos alone.")
-@click.option("--steps", default=3000, show_default=True)
+@click.option("--steps", default=3500, show_default=True)
 def main(data: Path, output: Path, licensed_only: bool, steps: int) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("bovid_match").setLevel(logging.DEBUG)

@@ -1,5 +1,6 @@
 """The command serve."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -35,4 +36,6 @@ def serve(
         click.echo(printable(f"Open {address}"))
     if server.qr_code:
         click.echo(server.qr_code)
+    gc.freeze()
+    gc.set_threshold(700)  # a server must not sit on the uploads that its errors refer to
     server.run()

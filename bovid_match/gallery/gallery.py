@@ -13,24 +13,23 @@ from typing import Any
 from bovid_match import threads
 from bovid_match.batch import Row, read_batch, read_enrolments
 from bovid_match.cluster import Cluster
-from bovid_match.errors import BatchError, BovidError, ConflictError, OptionError
+from bovid_match.errors import BatchError, BovidError, OptionError
 from bovid_match.gallery import duplicates, folder, ids, journal, records, vetting
 from bovid_match.gallery.calibrate import CalibrationReport, calibrate
 from bovid_match.gallery.duplicates import Duplicate
+from bovid_match.gallery.enrolment import enroll
 from bovid_match.gallery.index import EmptyGalleryError, Index
 from bovid_match.gallery.jobs import Job
 from bovid_match.gallery.journal import Change
 from bovid_match.gallery.vetting import Finding
 from bovid_match.options import Options
 from bovid_match.photos.decode import PhotoSource
-from bovid_match.photos.framing import View
 from bovid_match.progress import Progress, silent
 from bovid_match.scoring import calibration
 from bovid_match.scoring.cascade import BRIEF, Effort
-from bovid_match.scoring.enrolled import Enrolled
 from bovid_match.scoring.matcher import Matcher
 from bovid_match.scoring.results import Failure, Result
-from bovid_match.scoring.views import advice, load_all, views_of
+from bovid_match.scoring.views import load_all
 
 StrPath = str | os.PathLike[str]
 
@@ -109,35 +108,17 @@ class Gallery:
 
         Unless forced, it raises `ConflictError` if they show another animal or are all unusable.
         """
-        animal, matcher = ids.new_id(animal), self._matcher(options)
-        if matcher.options.box is not None:
-            raise OptionError("a box is not kept with an enrolled photo: crop the photo instead")
-        loaded = load_all(_listed(photos, "photos"), matcher.framer)
-        loaded = list({photo.sha256 or photo.digest: photo for photo in loaded[::-1]}.values())[
-            ::-1
-        ]
-        views = dict(zip(loaded, views_of(loaded, matcher.framer), strict=True))
-        with journal.writing(self.path):
-            new = records.not_yet_filed(self.path, animal, loaded)
-            notes = [f"{photo.name} is enrolled already" for photo in loaded if photo not in new]
-            notes += filter(None, (advice(views[photo]) for photo in new))
-            if not new:
-                return Change("enroll", animal, notes=tuple(notes))
-            if not force:
-                notes += self._vet(matcher, [views[photo] for photo in new], animal)
-            return records.add(
-                self.path,
-                animal,
-                new,
-                Change("enroll", animal, (), tuple(notes), {"forced": force}),
-            )
+        given = _listed(photos, "photos")
+        return enroll(
+            self.path, self._index, self._matcher(options), ids.new_id(animal), given, force
+        )
 
     def enroll_batch(
         self, path: StrPath, force: bool = False, **options: Any
     ) -> Iterator[Change | Failure]:
         """Enrol each animal of a CSV with the columns animal, photo_a, photo_b and so on."""
 
-        def enroll(row: Row) -> Change | Failure:
+        def one(row: Row) -> Change | Failure:
             try:
                 if row.problem:
                     raise BatchError(row.problem)
@@ -146,7 +127,7 @@ class Gallery:
                 return Failure(row.animal, str(error))
 
         self._matcher(options)
-        return map(enroll, read_enrolments(path))
+        return map(one, read_enrolments(path))
 
     def rename(self, animal: str, new: str, merge: bool = False) -> Change:
         """With `merge`, `new` may be enrolled already, and gains this animal's photos."""
@@ -254,22 +235,6 @@ class Gallery:
     def _batch(self, rows: Sequence[Row], options: dict[str, Any]) -> Iterator[Result | Failure]:
         few = len(rows) < threads.count() and not self._scheduler
         return (map if few else self._each)(self._job(options).answer, rows)
-
-    def _vet(self, matcher: Matcher, views: Sequence[View], animal: str) -> Sequence[str]:
-        """Notes on an enrolment that may go ahead."""
-        usable = matcher.usable(views)
-        if not usable or usable[0].framing.flaw:
-            raise ConflictError(f"{animal} was not enrolled: {advice(views[0])}")
-
-        def vet(enrolled: Enrolled) -> Sequence[str]:
-            if problem := vetting.conflict(matcher, usable, animal, enrolled):
-                raise ConflictError(f"{animal} was not enrolled: {problem}")
-            alike = vetting.similar_ids(dict.fromkeys([*enrolled.animals, animal]))
-            return [finding.message for finding in alike if animal in finding.animals]
-
-        with suppress(EmptyGalleryError):
-            return self._index.use(matcher.describer, vet)
-        return []
 
 
 def verify(*photos: PhotoSource, against: Iterable[PhotoSource], **options: Any) -> Result:

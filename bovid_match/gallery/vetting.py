@@ -1,8 +1,8 @@
-"""Find what is wrong with a gallery's records: before an enrolment, and in `check`."""
+"""Find what is wrong with a gallery's records."""
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -10,9 +10,7 @@ import numpy as np
 
 from bovid_match.features.flaw import Flaw
 from bovid_match.gallery import ids
-from bovid_match.photos.framing import View
 from bovid_match.photos.quality import ADVICE
-from bovid_match.scoring import explain
 from bovid_match.scoring.enrolled import Enrolled, Entry
 from bovid_match.scoring.matcher import Matcher
 
@@ -26,29 +24,6 @@ class Finding:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
-
-
-def conflict(
-    matcher: Matcher, views: Sequence[View], animal: str, enrolled: Enrolled
-) -> str | None:
-    """Why these sound views should not be filed under `animal`, together or any one of them."""
-    claimed = enrolled.animals.index(animal) if animal in enrolled.animals else None
-    weighing = matcher.weigh(views, enrolled, claimed)
-    for number, view in enumerate(views):
-        for entry in explain.copied(weighing, number, enrolled):
-            if entry.animal != animal:
-                return f"{view.name} is a copy of {entry.photo}, a photo of {entry.animal}"
-    subsets = {"the photos show": slice(None)}
-    subsets |= {f"{view.name} shows": slice(n, n + 1) for n, view in enumerate(views)}
-    for subject, chosen in subsets.items():
-        decision = matcher.decide(
-            weighing.evidence.only(slice(None), chosen), enrolled.animals, claimed
-        )
-        if others := [n for n in decision.order[:2] if decision.fits[n] and n != claimed]:
-            return f"{subject} {enrolled.animals[others[0]]}, which is enrolled already"
-        if decision.verdict == "different":
-            return f"{subject} another animal than the enrolled photos of {animal}"
-    return None
 
 
 def examine(matcher: Matcher, entry: Entry, enrolled: Enrolled) -> Finding | None:

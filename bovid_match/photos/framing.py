@@ -15,7 +15,10 @@ from bovid_match.runtime import Network
 
 _VERSION = 1  # raise it when the same photo would give another view
 _CLOSE_UP = 0.5  # probability
-_EITHER_WAY = 0.1  # probability from which the less likely of close-up and scene is tried too
+_PERHAPS_CLOSE_UP = 0.1  # probability; enough for a coat or a muzzle, in which no head is found
+_FILLS = (
+    0.72  # share of a close-up in the face's box; with less, there is a place around it to cut away
+)
 _SURE_TURN, _POSSIBLE_TURN = 0.7, 0.03  # probabilities
 # Confidence on a closer look. Real heads reach the first, and graffiti can reach the second.
 _SURE_HEAD, _LIKELY_HEAD = 0.7, 0.55
@@ -34,7 +37,7 @@ class Framing:
     """Where the animal is in a photo. With no `face`, the photo is compared whole.
 
     `mask` covers the face and is 1 on the head. `turn` counts quarter turns to the left, and
-    `flaw` is a key of `quality.ADVICE`. `others` are less likely framings, which a query may try.
+    `flaw` is a key of `quality.ADVICE`. `other_turns` are less likely ones, which a query may try.
     """
 
     box: np.ndarray | None = None
@@ -43,7 +46,7 @@ class Framing:
     turn: int = 0
     heads: int = 0
     flaw: str | None = None
-    others: tuple["Framing", ...] = ()
+    other_turns: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -67,7 +70,7 @@ class Framer:
     @property
     def key(self) -> str:
         digests = [network.digest for network in (self.locator, self.detector) if network]
-        return "-".join([f"framing{_VERSION}", *digests])
+        return "-".join([f"{'framing' if self.judging else 'unjudged'}{_VERSION}", *digests])
 
     def view(self, photo: Photo, box: Sequence[float] | None = None) -> View:
         """`box` marks the head, in the upright photo's own pixels."""
@@ -90,7 +93,8 @@ class Framer:
             return replace(self._marked(photo, head.box), heads=len(heads), flaw=flaw)
         first = look(locator, photo.pixels)
         whole = _turned(Framing(boxes.WHOLE, heads=1), first)
-        if first.close_up > 1 - _EITHER_WAY:
+        filled = max((boxes.area(head.face) for head in first.heads), default=1)
+        if first.close_up > _CLOSE_UP and filled > _FILLS:
             return whole
         found = _confirmed(locator, photo, first.heads, wary=first.no_animal > _SURELY_ANIMAL)
         if not found and first.close_up < _CLOSE_UP and min(photo.size) > _TILED_FROM:
@@ -98,13 +102,9 @@ class Framer:
             found = _confirmed(locator, photo, distinct(tiled), wary=True)
         if not found:
             flaw = "no animal" if first.no_animal > 0.5 else "no head"
-            return whole if first.close_up > _EITHER_WAY else Framing(flaw=flaw)
+            return whole if first.close_up > _PERHAPS_CLOSE_UP else Framing(flaw=flaw)
         head, flaw = _dominant(list(found))
-        cropped = replace(_framing(head, found[head]), heads=len(found), flaw=flaw)
-        if first.close_up < _EITHER_WAY:
-            return cropped
-        likelier, other = (whole, cropped) if first.close_up > _CLOSE_UP else (cropped, whole)
-        return replace(likelier, others=(*likelier.others, other))
+        return replace(_framing(head, found[head]), heads=len(found), flaw=flaw)
 
     def _marked(self, photo: Photo, box: np.ndarray) -> Framing:
         """Frame the face within a given box as a found one is framed, so that the two can match."""
@@ -165,7 +165,7 @@ def _framing(head: Head, seen: Look) -> Framing:
 def _turned(framing: Framing, seen: Look) -> Framing:
     turn = int(seen.turns.argmax()) if seen.turns.max() > _SURE_TURN else 0
     others = [k for k in range(4) if k != turn and (k == 0 or seen.turns[k] > _POSSIBLE_TURN)]
-    return replace(framing, turn=turn, others=tuple(replace(framing, turn=k) for k in others))
+    return replace(framing, turn=turn, other_turns=tuple(others))
 
 
 def _confirmed(locator: Network, photo: Photo, heads: list[Head], wary: bool) -> dict[Head, Look]:

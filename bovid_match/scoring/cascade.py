@@ -15,7 +15,6 @@ from bovid_match.features.orb import Orb, Sketch
 from bovid_match.photos.decode import Photo, resize
 from bovid_match.photos.framing import View, cut
 from bovid_match.photos.markings import boldness, coat
-from bovid_match.photos.quality import is_small
 from bovid_match.runtime import Network
 from bovid_match.scoring.comparison import Comparison
 from bovid_match.scoring.enrolled import Enrolled
@@ -46,7 +45,7 @@ class Effort:
 
 _ALL = 2**31
 EVERYTHING = Effort(photos=_ALL, by_dense=_ALL, close_photos=_ALL, finalists=_ALL)
-_FRAMING = Effort(tilts=TILTS[:1])
+_TURNING = Effort(tilts=TILTS[:1])
 EVERY_ANIMAL = Effort(photos=_ALL, by_dense=_ALL, finalists=_ALL)
 # For searching a gallery with its own photos, where each pair is met from both sides.
 BRIEF = Effort(photos=64, by_dense=2, by_others=1, widening=3, finalists=1)
@@ -94,18 +93,20 @@ class Cascade:
             search.look_closely(self.effort.widening)
         return search.found
 
-    def reframed(self, enrolled: Enrolled, view: View) -> View:
-        """Where the locator was in doubt, the framing that fits some enrolled photo clearly best."""
-        views = [view, *(cut(view.photo, other) for other in view.framing.others)]
+    def upright(self, enrolled: Enrolled, view: View) -> View:
+        """Where the locator was in doubt, the turn that fits some enrolled photo clearly best."""
+        views = [
+            view,
+            *(cut(view.photo, replace(view.framing, turn=k)) for k in view.framing.other_turns),
+        ]
         if len(views) == 1 or view.framing.flaw:
             return view
         search = _Search(
-            replace(self, gms=None, embedding=None, effort=_FRAMING), views, enrolled, None
+            replace(self, gms=None, embedding=None, effort=_TURNING), views, enrolled, None
         )
         search.glance()
         fits = search.glances["dense"].max(axis=1)
-        best = views[fits.argmax()]
-        return best if fits.max() > _CLEARLY * fits[0] and not is_small(best.size) else view
+        return views[fits.argmax()] if fits.max() > _CLEARLY * fits[0] else view
 
 
 class _Search:

@@ -13,6 +13,7 @@ from bovid_match.photos.decode import resize
 _SEARCH_SIDE = 40  # pixels
 _SMALLEST_CROP = 0.4  # of the side
 _ROUGH_FIT = 0.8  # correlation at the search size, below which a closer look is wasted
+_NEAR_FIT = 0.55
 _SAME_DETAIL = 0.88  # correlation; copies at JPEG quality 40 reach it, and nearly no video frames
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-5)
 
@@ -23,9 +24,23 @@ def is_copy(a: Features, b: Features) -> bool:
 
 
 def shared_detail(a: Features, b: Features) -> float:
-    fits = [(*_locate(part, whole), part, whole) for part, whole in ((a, b), (b, a))]
-    fit, matrix, part, whole = max(fits, key=lambda found: found[0])
-    return _compare_detail(part, whole, matrix) if fit >= _ROUGH_FIT else 0.0
+    """Two crops of one photo need not nest, so where they nearly fit, their middles are tried too."""
+    for pairs in (((a, b), (b, a)), ((_middle(a), b), (_middle(b), a))):
+        fits = [(*_locate(part, whole), part, whole) for part, whole in pairs]
+        fit, matrix, part, whole = max(fits, key=lambda found: found[0])
+        if fit >= _ROUGH_FIT:
+            return _compare_detail(part, whole, matrix)
+        if fit < _NEAR_FIT:
+            break
+    return 0.0
+
+
+def _middle(thumbnail: Features) -> Features:
+    side = len(thumbnail.descriptors)
+    inner = np.s_[side // 5 : -side // 5]
+    return Features(
+        thumbnail.points * 0.6, resize(thumbnail.descriptors[inner, inner], (side, side))
+    )
 
 
 def _locate(part: Features, whole: Features) -> tuple[float, np.ndarray]:

@@ -105,7 +105,7 @@ class Matcher:
     ) -> Weighing:
         """Compare, and then again without whatever proved common to several animals' photos."""
         if isinstance(self.method, Cascade):
-            views = list(threads.each(partial(self.method.reframed, enrolled), views))
+            views = list(threads.each(partial(self.method.upright, enrolled), views))
         first, keypoints = self.compare(views, enrolled, claimed), self.method.keypoints
         if keypoints is None or self.options.preset:
             return first

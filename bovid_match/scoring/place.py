@@ -14,7 +14,9 @@ from bovid_match.scoring.pairs import match_features
 _CELLS = 24  # along each side of the view
 _SUSPICIOUS = 0.015  # inliers for each keypoint; unrelated faces seldom reach it
 _ANIMALS = 4  # whose photos are searched for shared parts
-_FACE = 0.4  # share of the inliers in the middle of the view, past which they are the face itself
+_SAME_THING = 32  # bits; one object seen twice comes this close, and two animals' eyes seldom do
+_FEWEST_CELLS = 3
+_FACE = 0.4  # share of the view's middle, past which the shared part is the face itself
 _MIDDLE = np.hypot(*(np.indices((_CELLS, _CELLS)) + 0.5) / _CELLS - 0.5) < 0.36
 
 
@@ -35,10 +37,6 @@ def shared_part(
     if (votes > 1).sum() < _FEWEST_CELLS:
         return None
     return cv2.dilate((votes > 1).astype(np.float32), np.ones((5, 5)))
-
-
-_SAME_THING = 32  # bits
-_FEWEST_CELLS = 3
 
 
 def covers_face(mask: np.ndarray) -> bool:

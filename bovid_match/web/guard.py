@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_UPLOAD_BYTES = 200_000_000  # a minute of a phone's 1080p video, or 32 of its photos
 MAX_JSON_BYTES = 100_000
-MAX_QUEUE = 32  # POST requests under way
+MAX_QUEUE = {"POST": 32, "GET": 256}  # requests under way; a page asks for many photos at once
 _COOKIE_SECONDS = 30 * 86_400
 _HEADERS = {
     "content-security-policy": (
@@ -47,7 +47,8 @@ def refusal(status: int, text: str, **headers: str) -> Response:
 
 class Guard:
     def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access, self._waiting = app, access, 0
+        self._app, self._access = app, access
+        self._waiting = dict.fromkeys(MAX_QUEUE, 0)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -70,20 +71,20 @@ class Guard:
                     MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
-        queued, answer = request.method == "POST", self._outsider(request)
+        queue, answer = "POST" if request.method == "POST" else "GET", self._outsider(request)
         if not answer and int(request.headers.get("content-length", 0)) > limit:
             answer = refusal(413, too_large)
-        if not answer and queued and self._waiting >= MAX_QUEUE:
+        if not answer and self._waiting[queue] >= MAX_QUEUE[queue]:
             answer = refusal(
-                429, f"{MAX_QUEUE} requests are waiting already: try again", **{"retry-after": "2"}
+                429, "too many requests are waiting: try again", **{"retry-after": "2"}
             )
         if answer:
             return await answer(scope, receive, marked)
-        self._waiting += queued
+        self._waiting[queue] += 1
         try:
             return await self._app(scope, counted, marked)
         finally:
-            self._waiting -= queued
+            self._waiting[queue] -= 1
 
     def _outsider(self, request: Request) -> Response | None:
         headers, token = request.headers, self._access.token

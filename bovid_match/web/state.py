@@ -9,6 +9,7 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 
+from bovid_match import threads
 from bovid_match.errors import BovidError
 from bovid_match.gallery.duplicates import Duplicate
 from bovid_match.gallery.gallery import Gallery
@@ -82,6 +83,7 @@ class Search:
         ]
 
     def _run(self) -> None:
+        threads.work_alone()  # requests would wait behind it in the shared pool
         state, self.error = "failed", "the search failed"
         try:
             self._pairs = self._gallery.duplicates(**self._options) if self._gallery.list() else ()

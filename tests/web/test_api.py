@@ -127,7 +127,7 @@ def test_other_sites_cannot_call_it(client, folder, headers):
 
 
 def test_a_full_queue_is_refused_at_once(client, views, monkeypatch):
-    monkeypatch.setattr(guard, "MAX_QUEUE", 1)
+    monkeypatch.setitem(guard.MAX_QUEUE, "POST", 1)
     entered, leave, identify = threading.Event(), threading.Event(), bm.Gallery.identify
     monkeypatch.setattr(
         bm.Gallery,

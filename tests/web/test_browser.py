@@ -19,7 +19,10 @@ def page(request):
     width, height = request.param
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM)
-        page, errors = browser.new_page(viewport={"width": width, "height": height}), []
+        page, errors = (
+            browser.new_page(viewport={"width": width, "height": height}, has_touch=width < 500),
+            [],
+        )
         page.on("pageerror", lambda error: errors.append(error))
         page.on("dialog", lambda dialog: dialog.accept())
         yield page
@@ -47,7 +50,7 @@ def go(page, tab, heading):
 def identify(page, photos):
     go(page, "Herd", "Herd")
     go(page, "Identify", "Which animal")
-    page.locator("input[type=file]").set_input_files(photos)
+    page.locator("input[multiple]").set_input_files(photos)
     see(page, "Leave out", "photos")
     press(page, "Identify")
 
@@ -56,7 +59,7 @@ def test_from_an_empty_gallery_to_a_removal(page, serve, herd, views, tmp_path):
     page.goto(serve(tmp_path / "herd"))
     see(page, "No animal is enrolled yet", "empty")
     page.get_by_text("Enrol the first animal").click()
-    page.locator("input[type=file]").set_input_files(sorted(herd.glob("gallery/0002/*")))
+    page.locator("input[multiple]").set_input_files(sorted(herd.glob("gallery/0002/*")))
     page.get_by_label("Animal ID").fill(HOSTILE)
     press(page, "Enrol")
     see(page, f"Added 2 photos to {HOSTILE}", "enrolled")

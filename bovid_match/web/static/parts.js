@@ -65,8 +65,10 @@ export const photo = (id, alt) => make("img", { src: `/api/photos/${id}`, alt, l
 export function picker(files, hint) {
   const cards = make("div", { className: "cards" });
   const input = make("input", { type: "file", multiple: true, accept: "image/*,video/*,.heic" });
-  input.onchange = () => {
-    for (const file of input.files) {
+  // Some phones leave the camera out of the chooser.
+  const camera = make("input", { type: "file", accept: "image/*", capture: "environment", hidden: true });
+  input.onchange = camera.onchange = ({ target }) => {
+    for (const file of target.files) {
       const preview = make("img", { src: URL.createObjectURL(file), alt: file.name });
       preview.onload = preview.onerror = () => URL.revokeObjectURL(preview.src);
       const drop = () => files.splice(files.indexOf(file), 1) && card.remove();
@@ -74,8 +76,8 @@ export function picker(files, hint) {
       files.push(file);
       cards.append(card);
     }
-    input.value = "";
+    target.value = "";
   };
-  const prompt = [make("strong", {}, "Take or drop photos"), make("span", { className: "soft" }, hint)];
-  return [make("label", { className: "drop" }, prompt, input), cards];
+  const prompt = [make("strong", {}, "Choose or drop photos"), make("span", { className: "soft" }, hint)];
+  return [make("label", { className: "drop" }, prompt, input), camera, button("Open the camera", () => camera.click(), "camera"), cards];
 }
