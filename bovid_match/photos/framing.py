@@ -19,7 +19,7 @@ _PERHAPS_CLOSE_UP = 0.1  # probability; enough for a coat or a muzzle, in which 
 _FILLS = (
     0.72  # share of a close-up in the face's box; with less, there is a place around it to cut away
 )
-_SURE_TURN, _POSSIBLE_TURN = 0.7, 0.03  # probabilities
+_LIKELY_TURN, _SURE_TURN = 0.7, 0.9  # probabilities; 99 cropped faces in 100 get a sure one
 # Confidence on a closer look. Real heads reach the first, and graffiti can reach the second.
 _SURE_HEAD, _LIKELY_HEAD = 0.7, 0.55
 _SURELY_ANIMAL = 0.05  # probability of no animal in the photo, below which a likely head will do
@@ -163,8 +163,8 @@ def _framing(head: Head, seen: Look) -> Framing:
 
 
 def _turned(framing: Framing, seen: Look) -> Framing:
-    turn = int(seen.turns.argmax()) if seen.turns.max() > _SURE_TURN else 0
-    others = [k for k in range(4) if k != turn and (k == 0 or seen.turns[k] > _POSSIBLE_TURN)]
+    turn = int(seen.turns.argmax()) if seen.turns.max() > _LIKELY_TURN else 0
+    others = [k for k in range(4) if k != turn and (k == 0 or seen.turns[turn] < _SURE_TURN)]
     return replace(framing, turn=turn, other_turns=tuple(others))
 
 

@@ -23,7 +23,8 @@ from bovid_match.scoring.poses import TILTS, best_poses, glance, posed, strength
 from bovid_match.scoring.simple_methods import GmsCount, cosines
 
 _CONVINCING = 1.0  # from the judge; under 1% of plain strangers get this much
-_CLEARLY = 1.15  # times the glance of the locator's own choice
+# A turn must glance this much better than the locator's own choice, and better than chance does.
+_CLEARLY, _CHANCE = 1.1, 0.2
 _PHOTOS_OF_ONE = 8  # that the first stage passes on, so that no animal crowds the others out
 _ORB = Orb(4000)  # a sixth of the matching time of the paper's 10,000
 _SKETCH = Sketch(_ORB)
@@ -106,7 +107,7 @@ class Cascade:
         )
         search.glance()
         fits = search.glances["dense"].max(axis=1)
-        return views[fits.argmax()] if fits.max() > _CLEARLY * fits[0] else view
+        return views[fits.argmax()] if fits.max() > max(_CLEARLY * fits[0], _CHANCE) else view
 
 
 class _Search:

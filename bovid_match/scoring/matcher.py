@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 _RESENT = "a photo is a copy of an enrolled one, which proves nothing: ask for new photos"
 _UNCALIBRATED = "this model has no thresholds yet: run `bovid-match calibrate` with it"
 _SHARED = "what fits is also in another enrolled animal's photos: compare them yourself"
+_HIDINGS = 2  # with the boldest part of a watermark hidden, the rest comes to light
 _UNFRAMED = ("no animal", "no head", "several heads")  # a match may then be of something else
 
 
@@ -106,22 +107,20 @@ class Matcher:
         """Compare, and then again without whatever proved common to several animals' photos."""
         if isinstance(self.method, Cascade):
             views = list(threads.each(partial(self.method.upright, enrolled), views))
-        first, keypoints = self.compare(views, enrolled, claimed), self.method.keypoints
+        weighing, keypoints = self.compare(views, enrolled, claimed), self.method.keypoints
         if keypoints is None or self.options.preset:
-            return first
-        pairs = zip(views, first.comparison["inliers"], strict=True)
-        masks = list(
-            threads.each(lambda pair: place.shared_part(*pair, keypoints, enrolled), pairs)
-        )
-        if all(mask is None for mask in masks):
-            return first
-        if any(mask is not None and place.covers_face(mask) for mask in masks):
-            return replace(first, shared=True)
-        rest = [
-            v if mask is None else place.hiding(v, mask)
-            for v, mask in zip(views, masks, strict=True)
-        ]
-        return self.compare(rest, enrolled, claimed)
+            return weighing
+        for _ in range(_HIDINGS):
+            pairs = zip(weighing.views, weighing.comparison["inliers"], strict=True)
+            rest = list(
+                threads.each(lambda pair: place.without_shared(*pair, keypoints, enrolled), pairs)
+            )
+            if rest == list(weighing.views):
+                break
+            if any(map(place.is_face_hidden, rest)):
+                return replace(weighing, shared=True)
+            weighing = self.compare(rest, enrolled, claimed)
+        return weighing
 
     def decide(
         self, evidence: Evidence, animals: list[str], claimed: int | None = None

@@ -14,13 +14,13 @@ from bovid_match.scoring.pairs import match_features
 _CELLS = 24  # along each side of the view
 _SUSPICIOUS = 0.015  # inliers for each keypoint; unrelated faces seldom reach it
 _ANIMALS = 4  # whose photos are searched for shared parts
-_SAME_THING = 32  # bits; one object seen twice comes this close, and two animals' eyes seldom do
+_SAME_THING = 48  # bits; one object seen twice comes this close, and two animals' eyes seldom do
 _FEWEST_CELLS = 3
 _FACE = 0.4  # share of the view's middle, past which the shared part is the face itself
 _MIDDLE = np.hypot(*(np.indices((_CELLS, _CELLS)) + 0.5) / _CELLS - 0.5) < 0.36
 
 
-def shared_part(
+def _shared_part(
     view: View, inliers: np.ndarray, keypoints: Extractor, enrolled: Enrolled
 ) -> np.ndarray | None:
     """A float mask of where two or more animals' photos fit the view, given each photo's `inliers`."""
@@ -39,9 +39,21 @@ def shared_part(
     return cv2.dilate((votes > 1).astype(np.float32), np.ones((5, 5)))
 
 
-def covers_face(mask: np.ndarray) -> bool:
+def without_shared(
+    view: View, inliers: np.ndarray, keypoints: Extractor, enrolled: Enrolled
+) -> View:
+    """The view itself if it shares nothing."""
+    mask = _shared_part(view, inliers, keypoints, enrolled)
+    if mask is None:
+        return view
+    return hiding(
+        view.before_hiding or view, mask if view.hidden is None else np.maximum(mask, view.hidden)
+    )
+
+
+def is_face_hidden(view: View) -> bool:
     """Then the animals look alike or are one, and nothing would be left to compare."""
-    return bool(mask[_MIDDLE].mean() > _FACE)
+    return view.hidden is not None and bool(view.hidden[_MIDDLE].mean() > _FACE)
 
 
 def hiding(view: View, mask: np.ndarray) -> View:
