@@ -110,7 +110,8 @@ def _ask_all(matcher: Matcher, herd: Sequence[Animal]) -> Trials:
     asked = [(number, views) for number, animal in enumerate(herd) for views in animal.queries]
 
     def ask(query: tuple[int, Sequence[Photo]]) -> Trial:
-        evidence = matcher.weigh(matcher.views(query[1]), enrolled).evidence
+        # Not `weigh`: no threshold should count on a shared place being noticed.
+        evidence = matcher.compare(matcher.views(query[1]), enrolled).evidence
         return Trial(query[0], evidence, herd[query[0]].dated)
 
     return list(progress_bar(threads.each(ask, asked), len(asked), matcher.method.keys[0][:16]))

@@ -17,7 +17,8 @@ MAX_DEPTH = 8  # folders below an animal's own; real galleries use one, for the 
 LAYOUT = "put each animal's photos in a folder named after it, as in herd/0042/left.jpg"
 # A file changed this recently could change again and keep its stamp: FAT keeps times to 2 s.
 _SETTLING_NS = 2_000_000_000
-_FOLDERS_PER_SCAN = 500  # that are listed again although their own stamp has not changed
+# Folders that a scan lists again although their stamp is the same: all, or else this many in turn.
+_FEW_FOLDERS, _FOLDERS_IN_TURN = 500, 50
 
 
 class PhotoFile(NamedTuple):
@@ -87,7 +88,8 @@ class Scanner:
     def scan(self) -> Listing:
         """Every photo, sorted by animal and path. It is the same object while nothing changes."""
         real = os.path.realpath(checked_root(self._root))
-        known, count = self._folders, min(_FOLDERS_PER_SCAN, len(self._folders))
+        known = self._folders
+        count = len(known) if len(known) <= _FEW_FOLDERS else _FOLDERS_IN_TURN
         due = set(islice(cycle(known), self._turn, self._turn + count))
         self._turn = (self._turn + count) % max(len(known), 1)
         if len(known) > count:

@@ -22,7 +22,7 @@ from bovid_match.features import Features
 
 FORMAT_VERSION = 1  # raise it when the tables, the packing or the decoding of photos changes
 _WAIT_FOR_WRITER = 120.0  # seconds
-_DIGESTS_PER_QUERY = 500
+_MOST_SOUGHT = 900  # photos; only a stack of the whole gallery asks for more
 _SCHEMA = f"""
     PRAGMA page_size = 16384;
     PRAGMA auto_vacuum = FULL;
@@ -145,13 +145,16 @@ class Store:
         return found
 
     def _select(self, columns: str, key: str, digests: Sequence[str]) -> Iterator[Any]:
-        if digests and self._rows(f"{_TABLES} AND name = ?", _table(key)):
-            for start in range(0, len(digests), _DIGESTS_PER_QUERY):
-                some = digests[start : start + _DIGESTS_PER_QUERY]
-                marks = ",".join("?" * len(some))
-                yield from self._rows(
-                    f"SELECT {columns} FROM {_table(key)} WHERE digest IN ({marks})", *some
-                )
+        """Of these photos, and perhaps others: to read a whole table is quicker than to seek most of it."""
+        if not digests or not self._rows(f"{_TABLES} AND name = ?", _table(key)):
+            return
+        if len(digests) > _MOST_SOUGHT:
+            yield from self._rows(f"SELECT {columns} FROM {_table(key)}")
+        else:
+            marks = ",".join("?" * len(digests))
+            yield from self._rows(
+                f"SELECT {columns} FROM {_table(key)} WHERE digest IN ({marks})", *digests
+            )
 
     def _rows(self, sql: str, *values: str) -> list[Any]:
         with self._transaction() as database:

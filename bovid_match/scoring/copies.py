@@ -49,7 +49,7 @@ def _locate(part: Features, whole: Features) -> tuple[float, np.ndarray]:
         resize(f.descriptors, (n, n)) for f, n in ((whole, _SEARCH_SIDE), (part, _SEARCH_SIDE))
     )
     shape = part.points[0] / whole.points[0]
-    lengths = range(_SEARCH_SIDE, int(_SMALLEST_CROP * _SEARCH_SIDE) - 1, -1)
+    lengths = range(_SEARCH_SIDE, int(_SMALLEST_CROP * _SEARCH_SIDE) - 1, -2)
     sizes = [np.maximum(np.rint(shape / shape.max() * length), 4).astype(int) for length in lengths]
     best, matrix = -1.0, np.eye(2, 3)
     for width, height in [(_SEARCH_SIDE, _SEARCH_SIDE), *sizes]:  # the first allows for stretching

@@ -61,7 +61,8 @@ def test_opening_reads_no_photo_and_few_features(register, monkeypatch):
 
 def test_a_large_gallery_sees_additions_and_overwrites(folder, views, monkeypatch):
     monkeypatch.setattr(folders, "_SETTLING_NS", 0)
-    monkeypatch.setattr(folders, "_FOLDERS_PER_SCAN", 0)
+    monkeypatch.setattr(folders, "_FEW_FOLDERS", 0)
+    monkeypatch.setattr(folders, "_FOLDERS_IN_TURN", 0)
     gallery = bm.Gallery.open(folder)
     assert gallery.identify(*views(2)).animal == "0002"
     for name, source in zip(("1.jpg", "2.jpg"), views(7), strict=True):
