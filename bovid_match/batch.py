@@ -124,6 +124,7 @@ def _row(
     elif empty := [name for name in required if not values.get(name)]:
         problem = f"line {number} has no {empty[0]}"
     query, animal = (
-        values.get(name, "") if name in required else "" for name in ("query", "animal")
+        values.get(name, "").replace("\xa0", " ") if name in required else ""
+        for name in ("query", "animal")
     )
     return Row(query, photos, animal, problem)

@@ -15,6 +15,7 @@ def read(folder, content, **options):
     "content",
     [
         CLEAN,
+        CLEAN.replace(" ", "\xa0"),
         *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
         *(CLEAN.replace(",", delimiter) for delimiter in (";", "\t", " , ")),
         *(CLEAN.replace("\n", ending) for ending in ("\r\n", "\r", ",,\n", "\n\n,,\n")),

@@ -13,26 +13,35 @@ from bovid_match.photos.decode import resize
 _SEARCH_SIDE = 40  # pixels
 _SMALLEST_CROP = 0.4  # of the side
 _ROUGH_FIT = 0.8  # correlation at the search size, below which a closer look is wasted
-_NEAR_FIT = 0.55
+_NEAR_FIT = 0.55  # correlation from which the middles are tried
+_SMALLEST_TO_CUT = (
+    96  # pixels; the middle of a smaller photo has too little detail to tell a copy by
+)
 _SAME_DETAIL = 0.88  # correlation; copies at JPEG quality 40 reach it, and nearly no video frames
+_SAME_IN_MIDDLE = 0.92  # a face's middle is more rigid: on another day it can reach 0.8
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-5)
 
 
 def is_copy(a: Features, b: Features) -> bool:
-    """Both come from the `Thumbnail` extractor. Either may be the cropped one."""
-    return shared_detail(a, b) >= _SAME_DETAIL
+    """Both come from the `Thumbnail` extractor. Either may be the cropped one.
+
+    Two crops of one photo need not nest, so where they nearly fit, their middles are tried too.
+    """
+    fit, detail = _compare((a, b), (b, a))
+    if _NEAR_FIT <= fit < _ROUGH_FIT and min(a.points.min(), b.points.min()) >= _SMALLEST_TO_CUT:
+        return _compare((_middle(a), b), (_middle(b), a))[1] >= _SAME_IN_MIDDLE
+    return detail >= _SAME_DETAIL
 
 
 def shared_detail(a: Features, b: Features) -> float:
-    """Two crops of one photo need not nest, so where they nearly fit, their middles are tried too."""
-    for pairs in (((a, b), (b, a)), ((_middle(a), b), (_middle(b), a))):
-        fits = [(*_locate(part, whole), part, whole) for part, whole in pairs]
-        fit, matrix, part, whole = max(fits, key=lambda found: found[0])
-        if fit >= _ROUGH_FIT:
-            return _compare_detail(part, whole, matrix)
-        if fit < _NEAR_FIT:
-            break
-    return 0.0
+    return _compare((a, b), (b, a))[1]
+
+
+def _compare(*pairs: tuple[Features, Features]) -> tuple[float, float]:
+    """The rough fit and the shared detail of the (part, whole) pair that fits best."""
+    fits = [(*_locate(part, whole), part, whole) for part, whole in pairs]
+    fit, matrix, part, whole = max(fits, key=lambda found: found[0])
+    return fit, _compare_detail(part, whole, matrix) if fit >= _ROUGH_FIT else 0.0
 
 
 def _middle(thumbnail: Features) -> Features:

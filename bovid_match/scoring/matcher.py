@@ -185,7 +185,7 @@ class Matcher:
             for n in listed
         )
         resent = explain.resent(weighing, enrolled, claimed)
-        if resent and claimed is not None:
+        if resent and claimed is not None and not weighing.doubt:
             decision = decision.doubted(_RESENT)
         weighed = dict(zip(used, weighing.views, strict=True))
         final = [weighed.get(view, view) for view in views]
