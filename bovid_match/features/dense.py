@@ -47,7 +47,9 @@ def to_features(descriptors: np.ndarray, weights: np.ndarray, kept: int) -> Feat
     """Keep the weightiest cells, with the signs of their descriptors along 256 directions."""
     cells = np.argsort(-weights, kind="stable")[:kept]
     points = np.column_stack([cells % GRID, cells // GRID]).astype(np.uint8)
-    bits = descriptors[cells] @ _directions(descriptors.shape[1]) > 0
+    # In small blocks: one large product wakes BLAS's threads, which then spin on every other core.
+    blocks = descriptors[cells].reshape(-1, 8, descriptors.shape[1])
+    bits = (blocks @ _directions(descriptors.shape[1]) > 0).reshape(len(cells), -1)
     return Features(points, np.packbits(bits, axis=1), weights[cells])
 
 
