@@ -36,7 +36,7 @@ class Effort:
     """How much each stage passes on. The defaults lose under a point of rank-1 to EVERYTHING."""
 
     tilts: Sequence[float] = TILTS
-    photos: int = 128  # from the first stage to the glance
+    photos: int = 96  # from the first stage to the glance
     by_dense: int = 5  # animals from the glance to the close look
     by_others: int = 2  # the same, for ORB and for the embedding
     widening: int = 4  # times as many animals, for a plain face that convinces with none
@@ -192,7 +192,7 @@ class _Search:
         """The rows of the animals that the embedding finds most alike, in order of row."""
         enrolled, budget = self.enrolled, self.effort.photos
         self.passed = list(range(len(enrolled.animals)))
-        if len(enrolled.entries) <= budget:
+        if 3 * len(enrolled.entries) <= 4 * budget:  # too few to be worth the risk of a miss
             return np.arange(len(enrolled.entries))
         ranked = np.array(self._leaders(likeness, self.passed, budget))
         spent = np.cumsum(np.minimum(enrolled.counts[ranked], _PHOTOS_OF_ONE))
