@@ -19,7 +19,8 @@ _PERHAPS_CLOSE_UP = 0.1  # probability; enough for a coat or a muzzle, in which 
 _FILLS = (
     0.72  # share of a close-up in the face's box; with less, there is a place around it to cut away
 )
-_LIKELY_TURN, _SURE_TURN = 0.7, 0.9  # probabilities; 99 cropped faces in 100 get a sure one
+_A_DETAIL = 0.3  # with less than this, the box is of a nostril or a patch
+_SURE_TURN = 0.9  # probability; nearly all upright faces reach it, and few muzzles
 # Confidence on a closer look. Real heads reach the first, and graffiti can reach the second.
 _SURE_HEAD, _LIKELY_HEAD = 0.7, 0.55
 _SURELY_ANIMAL = 0.05  # probability of no animal in the photo, below which a likely head will do
@@ -94,7 +95,7 @@ class Framer:
         first = look(locator, photo.pixels)
         whole = _turned(Framing(boxes.WHOLE, heads=1), first)
         filled = max((boxes.area(head.face) for head in first.heads), default=1)
-        if first.close_up > _CLOSE_UP and filled > _FILLS:
+        if first.close_up > _CLOSE_UP and not _A_DETAIL < filled < _FILLS:
             return whole
         found = _confirmed(locator, photo, first.heads, wary=first.no_animal > _SURELY_ANIMAL)
         if not found and first.close_up < _CLOSE_UP and min(photo.size) > _TILED_FROM:
@@ -163,7 +164,7 @@ def _framing(head: Head, seen: Look) -> Framing:
 
 
 def _turned(framing: Framing, seen: Look) -> Framing:
-    turn = int(seen.turns.argmax()) if seen.turns.max() > _LIKELY_TURN else 0
+    turn = int(seen.turns.argmax()) if seen.turns.max() > _SURE_TURN else 0
     others = [k for k in range(4) if k != turn and (k == 0 or seen.turns[turn] < _SURE_TURN)]
     return replace(framing, turn=turn, other_turns=tuple(others))
 
