@@ -1,13 +1,13 @@
 """The methods `dense` and `hybrid`: ever closer looks at ever fewer animals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
 from bovid_match import threads
-from bovid_match.features import Extractor
+from bovid_match.features import Extractor, Features
 from bovid_match.features.base import extracted
 from bovid_match.features.dense import Dense, Thumbnail
 from bovid_match.features.embedding import Compact
@@ -26,6 +26,7 @@ _CONVINCING = 1.0  # from the judge; under 1% of plain strangers get this much
 # A turn must glance this much better than the locator's own choice, and better than chance does.
 _CLEARLY, _CHANCE = 1.1, 0.2
 _PHOTOS_OF_ONE = 8  # that the first stage passes on, so that no animal crowds the others out
+_FROM_FURTHER = 3  # animals
 _ORB = Orb(4000)  # a sixth of the matching time of the paper's 10,000
 _SKETCH = Sketch(_ORB)
 _THUMBNAIL = Thumbnail()
@@ -37,6 +38,7 @@ class Effort:
 
     tilts: Sequence[float] = TILTS
     photos: int = 96  # from the first stage to the glance
+    further: int = 300  # animals beyond those, of which one photo gets a glance if none convinces
     by_dense: int = 5  # animals from the glance to the close look
     by_others: int = 2  # the same, for ORB and for the embedding
     widening: int = 4  # times as many animals, for a plain face that convinces with none
@@ -49,7 +51,7 @@ EVERYTHING = Effort(photos=_ALL, by_dense=_ALL, close_photos=_ALL, finalists=_AL
 _TURNING = Effort(tilts=TILTS[:1])
 EVERY_ANIMAL = Effort(photos=_ALL, by_dense=_ALL, finalists=_ALL)
 # For searching a gallery with its own photos, where each pair is met from both sides.
-BRIEF = Effort(photos=64, by_dense=2, by_others=1, widening=3, finalists=1)
+BRIEF = Effort(photos=64, further=0, by_dense=2, by_others=1, widening=3, finalists=1)
 
 
 @dataclass(frozen=True)
@@ -84,13 +86,11 @@ class Cascade:
         self, views: Sequence[View], enrolled: Enrolled, claimed: int | None = None
     ) -> Comparison:
         search = _Search(self, views, enrolled, claimed)
-        search.glance()
         search.look_closely(1)
-        # A glance ranks plain faces poorly, so look further unless one of them is convincing.
-        if (
-            np.nanmax(search.found["judge"]) < _CONVINCING
-            and coat(list(map(boldness, views))) == "plain"
-        ):
+        if not search.is_convinced and search.reach_further():
+            search.look_closely(1)
+        # A glance ranks plain faces poorly, so look at more of them.
+        if not search.is_convinced and coat(list(map(boldness, views))) == "plain":
             search.look_closely(self.effort.widening)
         return search.found
 
@@ -105,69 +105,60 @@ class Cascade:
         search = _Search(
             replace(self, gms=None, embedding=None, effort=_TURNING), views, enrolled, None
         )
-        search.glance()
         fits = search.glances["dense"].max(axis=1)
         return views[fits.argmax()] if fits.max() > max(_CLEARLY * fits[0], _CHANCE) else view
 
 
 class _Search:
-    """One query's way through the stages. All arrays are (views, photos)."""
+    """One query's way through the stages, starting with the first and the glance.
+
+    All arrays are (views, photos). `rows` holds the photos of each animal that has passed.
+    """
 
     def __init__(
         self, cascade: Cascade, views: Sequence[View], enrolled: Enrolled, claimed: int | None
     ) -> None:
-        self.cascade, self.effort, self.views, self.enrolled = (
-            cascade,
-            cascade.effort,
-            views,
-            enrolled,
-        )
+        self.cascade, self.effort = cascade, cascade.effort
+        self.views, self.enrolled = views, enrolled
         self.claimed = set() if claimed is None else {claimed}
         self.poses = [[posed(view, tilt) for tilt in self.effort.tilts] for view in views]
         shape = len(views), len(enrolled.entries)
         self.tilts = np.zeros(shape, int)
         self.glances = {"dense": np.zeros(shape)}
         self.found = {"dense": np.zeros(shape), "judge": np.full(shape, np.nan)}
+        self.rows: dict[int, np.ndarray] = {}
+        self.grids: dict[int, Features] = {}
         self.seen: set[int] = set()
         self.finalists: set[int] = set()
 
-    def glance(self) -> None:
-        """The first stage over every photo, then a rough alignment with those that it passes."""
-        cascade, enrolled = self.cascade, self.enrolled
         poses = [pose for own in self.poses for pose in own]
-        jobs: list[tuple[Extractor, Photo]] = [
-            (_SKETCH, view) for view in self.views if cascade.gms
-        ]
+        jobs: list[tuple[Extractor, Photo]] = [(_SKETCH, view) for view in views if cascade.gms]
         list(threads.each(lambda job: extracted(*job), [*jobs, *product([cascade.dense], poses)]))
-        by_pose = {
-            embedding: cosines(embedding, poses, enrolled).reshape(
-                len(self.views), -1, len(enrolled.entries)
-            )
+        self.cosines = {
+            embedding: cosines(embedding, poses, enrolled).reshape(shape[0], -1, shape[1])
             for embedding in {cascade.embedding or cascade.gist, cascade.gist}
         }
-        self.rows = rows = self._first_stage(by_pose[cascade.gist].max(axis=1))
-        self.grids = enrolled.stack(cascade.dense, rows)
-        if cascade.gms:
-            sketches = enrolled.stack(_SKETCH, rows)
-            self.glances["orb"] = np.zeros(self.tilts.shape)
-            self.found["inliers"] = np.full(self.tilts.shape, np.nan)
-
-        def glance_from(view: int) -> None:
-            grids = [extracted(cascade.dense, pose) for pose in self.poses[view]]
-            self.tilts[view, rows], self.glances["dense"][view, rows] = best_poses(
-                grids, self.grids
-            )
-            if cascade.gms:
-                self.glances["orb"][view, rows] = glance(
-                    extracted(_SKETCH, self.views[view]), sketches
-                )
-
-        list((map if len(self.views) == 1 else threads.each)(glance_from, range(len(self.views))))
-        # The close look replaces these. Halved, they rank the other animals below the shortlist.
-        self.found["dense"][:] = self.glances["dense"] / 2
         if cascade.embedding:
-            chosen = np.take_along_axis(by_pose[cascade.embedding], self.tilts[:, None], axis=1)
-            self.found["embedding"] = self.glances["embedding"] = chosen[:, 0]
+            upright = self.cosines[cascade.embedding][:, 0].copy()
+            self.found["embedding"] = self.glances["embedding"] = upright
+        if cascade.gms:
+            self.glances["orb"], self.found["inliers"] = np.zeros(shape), np.full(shape, np.nan)
+        self._first_stage()
+
+    @property
+    def is_convinced(self) -> bool:
+        return bool(np.nanmax(self.found["judge"]) >= _CONVINCING)
+
+    def reach_further(self) -> bool:
+        """Glance at one photo of each animal that came next in the first stage, and pass the best."""
+        if not self.next_best:
+            return False
+        rows = np.sort([self._nearest_photos(animal, 1)[0] for animal in self.next_best])
+        grids, values = self.enrolled.stack(self.cascade.dense, rows), np.zeros(self.tilts.shape)
+        for number, view in enumerate(self.views):
+            _, values[number, rows] = best_poses([extracted(self.cascade.dense, view)], grids)
+        self._glance(self._leaders(values, sorted(self.next_best), _FROM_FURTHER), _PHOTOS_OF_ONE)
+        return True
 
     def look_closely(self, widening: int) -> None:
         """Full dense matching and the judge for the shortlist, then full ORB for the best of it."""
@@ -175,7 +166,7 @@ class _Search:
         shortlist = set(self.claimed)
         for branch, values in self.glances.items():
             count = effort.by_dense if branch == "dense" else effort.by_others
-            shortlist.update(self._leaders(values, self.passed, widening * count))
+            shortlist.update(self._leaders(values, sorted(self.rows), widening * count))
         list(threads.each(self._overlay, product(views, shortlist - self.seen)))
         self.seen |= shortlist
         if self.cascade.gms:
@@ -188,37 +179,68 @@ class _Search:
             list(threads.each(self._count_inliers, product(views, finalists - self.finalists)))
             self.finalists |= finalists
 
-    def _first_stage(self, likeness: np.ndarray) -> np.ndarray:
-        """The rows of the animals that the embedding finds most alike, in order of row."""
+    def _first_stage(self) -> None:
+        """Pass the animals that the embedding finds most alike."""
         enrolled, budget = self.enrolled, self.effort.photos
-        self.passed = list(range(len(enrolled.animals)))
+        likeness, animals = (
+            self.cosines[self.cascade.gist].max(axis=1),
+            range(len(enrolled.animals)),
+        )
+        self.nearness = likeness.max(axis=0)
+        self.next_best: list[int] = []
         if 3 * len(enrolled.entries) <= 4 * budget:  # too few to be worth the risk of a miss
-            return np.arange(len(enrolled.entries))
-        ranked = np.array(self._leaders(likeness, self.passed, budget))
-        spent = np.cumsum(np.minimum(enrolled.counts[ranked], _PHOTOS_OF_ONE))
-        self.passed = sorted({*ranked[spent <= budget].tolist(), *self.claimed})
-        nearest = likeness.max(axis=0)
-        own = (_best(np.array(enrolled.rows[a]), nearest, _PHOTOS_OF_ONE) for a in self.passed)
-        return np.sort(np.concatenate(list(own)))
+            return self._glance(animals, _ALL)
+        ranked = np.array(self._leaders(likeness, animals, budget + self.effort.further))
+        passing = np.cumsum(np.minimum(enrolled.counts[ranked], _PHOTOS_OF_ONE)) <= budget
+        self.next_best = [a for a in ranked[~passing].tolist() if a not in self.claimed]
+        del self.next_best[self.effort.further :]
+        return self._glance({*ranked[passing].tolist(), *self.claimed}, _PHOTOS_OF_ONE)
 
-    def _leaders(self, values: np.ndarray, animals: list[int], count: int) -> list[int]:
+    def _nearest_photos(self, animal: int, count: int) -> np.ndarray:
+        return np.sort(_best(np.array(self.enrolled.rows[animal]), self.nearness, count))
+
+    def _glance(self, animals: Iterable[int], photos_of_one: int) -> None:
+        """Align each view roughly with these animals' photos, which also settles its tilt."""
+        cascade, passed = (
+            self.cascade,
+            {a: self._nearest_photos(a, photos_of_one) for a in sorted(animals)},
+        )
+        rows = np.concatenate(list(passed.values()))
+        grids = self.enrolled.stack(cascade.dense, rows)
+        sketches = self.enrolled.stack(_SKETCH, rows) if cascade.gms else None
+        self.rows |= passed
+        self.grids |= {row: grids.at(slice(n, n + 1)) for n, row in enumerate(rows.tolist())}
+
+        def glance_from(view: int) -> None:
+            tilts, fit = best_poses(
+                [extracted(cascade.dense, pose) for pose in self.poses[view]], grids
+            )
+            self.tilts[view, rows], self.glances["dense"][view, rows] = tilts, fit
+            # The close look replaces these. Halved, they rank the other animals below the shortlist.
+            self.found["dense"][view, rows] = fit / 2
+            if cascade.embedding:
+                self.found["embedding"][view, rows] = self.cosines[cascade.embedding][
+                    view, tilts, rows
+                ]
+            if sketches:
+                self.glances["orb"][view, rows] = glance(
+                    extracted(_SKETCH, self.views[view]), sketches
+                )
+
+        list((map if len(self.views) == 1 else threads.each)(glance_from, range(len(self.views))))
+
+    def _leaders(self, values: np.ndarray, animals: Sequence[int], count: int) -> list[int]:
         by_view = np.sort(
             self.enrolled.best(values), axis=0
         )  # sorted, so their order cannot matter
         return _best(np.array(animals), by_view.mean(axis=0) + by_view[-1], count).tolist()
 
-    def _places(self, animal: int) -> range:
-        """Where the animal's photos lie among those that passed the first stage."""
-        own = self.enrolled.rows[animal]
-        return range(*np.searchsorted(self.rows, [own.start, own.stop]))
-
     def _overlay(self, task: tuple[int, int]) -> None:
         (view, animal), aligned = task, {}
-        for place in self._places(animal):
-            row = self.rows[place]
+        for row in self.rows[animal]:
             grid = extracted(self.cascade.dense, self.poses[view][self.tilts[view, row]])
-            alignment = align_features(grid, self.grids.at(slice(place, place + 1)))
-            aligned[row] = grid, self.grids.points[place], alignment
+            alignment = align_features(grid, self.grids[row])
+            aligned[row] = grid, self.grids[row].points[0], alignment
             [self.found["dense"][view, row]] = strength(grid, alignment)
         for row in _best(
             np.array(list(aligned)), self.found["dense"][view], self.effort.close_photos
@@ -235,7 +257,7 @@ class _Search:
 
     def _count_inliers(self, task: tuple[int, int]) -> None:
         assert self.cascade.gms
-        view, rows = task[0], self.rows[self._places(task[1])]
+        view, rows = task[0], self.rows[task[1]]
         count = max(self.effort.close_photos // 2, 1)
         for row in np.union1d(
             *(_best(rows, v[view], count) for v in (self.found["dense"], self.glances["orb"]))

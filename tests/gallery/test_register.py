@@ -127,3 +127,18 @@ def test_a_cluster_gives_the_local_answers_although_a_worker_is_killed(
 def test_a_scheduler_that_is_not_there(folder):
     with pytest.raises(bm.ClusterError, match="cannot reach"):
         bm.Gallery.open(folder, scheduler="nonsense://127.0.0.1:1").index()
+
+
+def test_an_animal_that_the_first_stage_misses_is_still_found(register):
+    def found(effort):
+        matcher = Matcher(bm.Options("dense"), effort=effort)
+        enrolled = matcher.enrol(
+            (p.parent.name, p) for p in register.glob("gallery/00[0-3]*/*.jpg")
+        )
+        queries = sorted(register.glob("queries/00[0-3]*"))
+        results = [
+            matcher.answer("", matcher.views([own / "1_a.jpg"]), enrolled) for own in queries
+        ]
+        return sum(r.candidates[0].animal == q.name for r, q in zip(results, queries, strict=True))
+
+    assert found(Effort(photos=2)) > found(Effort(photos=2, further=0))
