@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import httpx
+import httpx2
 import numpy as np
 
 import bovid_match as bm
@@ -95,7 +95,7 @@ def _by_photo(folder, photos):
     gallery = bm.Gallery.open(folder)
     with (
         serving(folder) as (address, _),
-        httpx.Client(base_url=address, trust_env=False, timeout=60) as client,
+        httpx2.Client(base_url=address, trust_env=False, timeout=60) as client,
     ):
         for title, own in photos.items():
             command, peak = cold("identify", *own, "--gallery", folder)
@@ -128,7 +128,7 @@ def _operations(folder, photos):
     gallery.index()
     with (
         serving(folder) as (address, server),
-        httpx.Client(base_url=address, trust_env=False, timeout=60) as client,
+        httpx2.Client(base_url=address, trust_env=False, timeout=60) as client,
     ):
 
         def post(route, **request):

@@ -7,7 +7,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
+import httpx2
 import numpy as np
 import psutil
 
@@ -26,7 +26,7 @@ def run(bench):
         gallery = bm.Gallery.open(shutil.copytree(source, Path(scratch, "herd")))
         with (
             serving(gallery.path) as (address, server),
-            httpx.Client(base_url=address, trust_env=False, timeout=120) as client,
+            httpx2.Client(base_url=address, trust_env=False, timeout=120) as client,
         ):
             time.sleep(2)  # until the copies have settled
             bench.table("A warm identify", _latency(gallery, client, queries))

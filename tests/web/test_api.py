@@ -3,7 +3,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 import pytest
 from PIL import ExifTags, Image
 from starlette.testclient import TestClient
@@ -146,7 +146,7 @@ def test_a_full_queue_is_refused_at_once(client, views, monkeypatch):
 def test_a_token_is_needed_for_everything(serve, tmp_path):
     address = serve(tmp_path / "herd", "--allow-host", "barn.example")
     base, token = address.split("?token=")
-    with httpx.Client(base_url=base, trust_env=False) as client:
+    with httpx2.Client(base_url=base, trust_env=False) as client:
         for path in (
             "/",
             "/api/health",
