@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.bench import COMMAND
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -23,8 +25,29 @@ def batch(tmp_path, views):
 def test_the_readme_example(run, tmp_path):
     copy = shutil.copytree(EXAMPLES, tmp_path / "examples")
     done = run("identify", *sorted(copy.glob("queries/0002/*")), "--gallery", copy / "gallery")
-    assert (done.exit_code, done.stderr) == (0, "")
+    assert done.exit_code == 0
+    assert all(line.startswith("Compiling") for line in done.stderr.splitlines())
     assert done.stdout.splitlines()[0].endswith("1_a.jpg: match 0002")
+
+
+def test_only_the_first_run_compiles_and_it_says_so(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    photo = EXAMPLES / "queries/0002/1_a.jpg"
+    words = [
+        sys.executable,
+        "-c",
+        COMMAND,
+        "verify",
+        photo,
+        "--against",
+        photo,
+        "--method",
+        "embedding",
+    ]
+    first, second = (
+        subprocess.run(words, capture_output=True, text=True, check=True) for _ in range(2)
+    )
+    assert (first.stderr[:9], second.stderr, second.stdout) == ("Compiling", "", first.stdout)
 
 
 def test_json_carries_the_evidence(run, folder, views):
