@@ -34,7 +34,7 @@ def identifying(dataset, views=2, **options):
             (query[0], query[0] in g.animals, matcher.answer("", own, g)) for g in (whole, *thirds)
         ]
 
-    asked = list(threads.each(ask, queries_of(dataset)))
+    asked = list(threads.each(ask, queries_of(dataset, strangers=True)))
     closed = [(truth, result) for (truth, enrolled, result), *_ in asked if enrolled]
     known = [(truth, result) for _, *rest in asked for truth, enrolled, result in rest if enrolled]
     strangers = [result for _, *rest in asked for _, enrolled, result in rest if not enrolled]
@@ -76,7 +76,7 @@ def verifying(dataset):
         ]
         return [matcher.answer("", views, galleries[n], animals[n]).verdict for n in claims]
 
-    asked = list(threads.each(ask, [query for query in queries_of(dataset) if query[0] in animals]))
+    asked = list(threads.each(ask, queries_of(dataset)))
     groups = {
         "True claims": [own[0] for own in asked],
         "False claims": [v for own in asked for v in own[1:]],

@@ -103,8 +103,9 @@ class Bench:
         self.say(f"![{y} by {x}]({name}.png)")
 
 
-def queries_of(dataset):
-    return [(animal, views) for animal, own in dataset.queries.items() for views in own]
+def queries_of(dataset, strangers=False):
+    asked = [animal for animal in dataset.queries if strangers or animal in dataset.gallery]
+    return [(animal, views) for animal in asked for views in dataset.queries[animal]]
 
 
 def photos_of(dataset):
