@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
-from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -56,9 +55,9 @@ def suspects(
         return []
     own = ours.rows[ours.animals.index(animal)]
     rows = [row for row in own if not Flaw.read(ours.features(Flaw(), row))][:_VIEWS]
-    others = theirs or ours.without(own)
     if not rows:
         return []
+    others = theirs or ours.without(own)
     weighing = matcher.weigh([matcher.stored_view(ours, row) for row in rows], others)
     decision = matcher.decide(weighing.evidence, others.animals)
     leading = next(iter(weighing.comparison.values()))
@@ -89,9 +88,9 @@ def same_files(ours: Enrolled, theirs: Enrolled | None) -> Iterator[Duplicate]:
     for entry in (theirs or ours).entries:
         holders[entry.digest].append(entry)
     for entry in ours.entries:
-        for a, b in product([entry], holders[entry.digest][:2]):
-            if theirs or a.animal != b.animal:
-                yield Duplicate.of(a, b, 1.0, True, same_photo=True)
+        for other in holders[entry.digest][:2]:
+            if theirs or entry.animal != other.animal:
+                yield Duplicate.of(entry, other, 1.0, True, same_photo=True)
 
 
 def ranked(found: Iterable[Duplicate], within: bool) -> list[Duplicate]:

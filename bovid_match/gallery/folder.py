@@ -113,10 +113,9 @@ class Scanner:
 
     def _changed_ns(self, prefix: str) -> int:
         try:
-            status = os.stat(self._root + prefix)
+            return _folder_stamp(os.stat(self._root + prefix))
         except OSError:
             return -1
-        return status.st_mtime_ns + status.st_ctime_ns + status.st_ino
 
     def _walk(
         self, prefix: str, above: tuple[str, ...], known: dict[str, _Folder]
@@ -132,11 +131,11 @@ class Scanner:
     def _list(self, prefix: str) -> _Folder:
         folder, settled_before = _Folder(), time.time_ns() - _SETTLING_NS
         try:
-            changed_ns, status = self._changed_ns(prefix), os.stat(self._root + prefix)
+            status = os.stat(self._root + prefix)
             entries = list(os.scandir(self._root + prefix))
         except OSError as error:
             return _Folder(problems=[f"{prefix or self._root}: {error.strerror}"])
-        folder.changed_ns = changed_ns if _settled(status, settled_before) else None
+        folder.changed_ns = _folder_stamp(status) if _settled(status, settled_before) else None
         for entry in (entry for entry in entries if not is_hidden(entry.name)):
             path = prefix + entry.name
             try:
@@ -158,6 +157,10 @@ class Scanner:
             except GalleryError as error:
                 folder.problems.append(f"{path.partition('/')[0]}: {error}")
         return folder
+
+
+def _folder_stamp(status: os.stat_result) -> int:
+    return status.st_mtime_ns + status.st_ctime_ns + status.st_ino
 
 
 def _settled(status: os.stat_result, before_ns: int) -> bool:

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from bovid_match import threads
 from bovid_match.errors import GalleryError, PhotoError
@@ -19,9 +18,9 @@ from bovid_match.gallery.folder import Listing, PhotoFile
 from bovid_match.photos.decode import load
 from bovid_match.progress import Progress
 from bovid_match.scoring.enrolled import Describer, Enrolled, Entry
+from bovid_match.threads import Outcome
 
 log = logging.getLogger(__name__)
-Outcome = TypeVar("Outcome")
 
 _PHOTOS_PER_COMMIT = 32  # each commit waits for the disk; a kill loses at most this many
 _ATTEMPTS = 6
@@ -185,7 +184,8 @@ class Index:
 
     def _extract_missing(self, digests: dict[str, str], describer: Describer) -> None:
         index, waiting = self._opened(), []
-        lacking = {key: index.lacking(key, set(digests.values())) for key in describer.keys}
+        contents = set(digests.values())
+        lacking = {key: index.lacking(key, contents) for key in describer.keys}
         keys = [key for key in lacking if lacking[key]]
         wanted = set().union(*lacking.values())
         paths = [path for path, digest in digests.items() if digest in wanted]

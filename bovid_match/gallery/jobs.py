@@ -12,11 +12,12 @@ from bovid_match.errors import BatchError, BovidError, ClusterError
 from bovid_match.gallery import duplicates, vetting
 from bovid_match.gallery.duplicates import Duplicate
 from bovid_match.gallery.ids import checked_id
-from bovid_match.gallery.index import Index, Outcome
+from bovid_match.gallery.index import Index
 from bovid_match.progress import silent
 from bovid_match.scoring.enrolled import Enrolled, Entry
 from bovid_match.scoring.matcher import Matcher
 from bovid_match.scoring.results import Failure, Result
+from bovid_match.threads import Outcome
 
 
 @dataclass(frozen=True)

@@ -30,8 +30,11 @@ _TEAL, _AMBER, _PAPER = (0, 190, 170), (255, 190, 0), 255
 
 @dataclass(frozen=True, eq=False)
 class Shown:
-    photo: Photo
     view: View
+
+    @property
+    def photo(self) -> Photo:
+        return self.view.photo
 
     @property
     def is_cropped(self) -> bool:
@@ -61,17 +64,15 @@ def query_views(result: Result) -> list[Shown]:
     assert result.exhibit
     shown = []
     for own, (source, framing, hidden) in zip(result.views, result.exhibit.views, strict=True):
-        photo = _unchanged(source, own.photo, own.sha256)
-        view = cut(photo, framing)
-        shown.append(Shown(photo, view if hidden is None else place.hiding(view, hidden)))
+        view = cut(_unchanged(source, own.photo, own.sha256), framing)
+        shown.append(Shown(view if hidden is None else place.hiding(view, hidden)))
     return shown
 
 
 def enrolled_photo(
     matcher: Matcher, source: PhotoSource, name: str, sha256: str | None = None
 ) -> Shown:
-    photo = _unchanged(source, name, sha256)
-    return Shown(photo, matcher.framer.view(photo))
+    return Shown(matcher.framer.view(_unchanged(source, name, sha256)))
 
 
 def matched(matcher: Matcher, query: Shown, other: Shown) -> np.ndarray:
