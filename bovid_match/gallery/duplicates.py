@@ -60,7 +60,7 @@ def suspects(
     others = theirs or ours.without(own)
     weighing = matcher.weigh([matcher.stored_view(ours, row) for row in rows], others)
     decision = matcher.decide(weighing.evidence, others.animals)
-    leading = next(iter(weighing.comparison.values()))
+    leading = weighing.leading
     found = [
         Duplicate.of(ours.entries[row], entry, 1.0, True, same_photo=True)
         for view, row in enumerate(rows)

@@ -78,3 +78,8 @@ class Weighing:
     evidence: Evidence
     doubt: str | None = None
     shared: bool = False
+
+    @property
+    def leading(self) -> np.ndarray:
+        """The (views, photos) values of the branch that covers every photo."""
+        return next(iter(self.comparison.values()))

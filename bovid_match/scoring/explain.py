@@ -23,7 +23,7 @@ def candidate(
     number: int, log_odds: float, weighing: Weighing, enrolled: Enrolled, calibration: Calibration
 ) -> Candidate:
     rows, evidence = enrolled.rows[number], weighing.evidence.only(slice(number, number + 1))
-    leading = next(iter(weighing.comparison.values()))[:, rows.start : rows.stop]
+    leading = weighing.leading[:, rows.start : rows.stop]
     views = []
     for view, photo in enumerate(weighing.views):
         alone = evidence.only(slice(None), slice(view, view + 1))
@@ -69,7 +69,7 @@ def copied(
         while np.isfinite(left.max()) and is_original(row := int(left.argmax())):
             left[row] = -np.inf
     if claimed is not None:
-        leading = next(iter(weighing.comparison.values()))[view]
+        leading = weighing.leading[view]
         for row in sorted(enrolled.rows[claimed], key=lambda r: -leading[r])[:_CLAIMED_SUSPECTS]:
             is_original(row)
     return [enrolled.entries[row] for row in sorted(tried) if tried[row]]

@@ -143,7 +143,7 @@ class Matcher:
         if decision.verdict != "match":
             return decision
         rows = enrolled.rows[decision.order[0] if claimed is None else claimed]
-        best = rows[next(iter(weighing.comparison.values()))[:, rows].max(axis=0).argmax()]
+        best = rows[weighing.leading[:, rows].max(axis=0).argmax()]
         if (flaw := Flaw.read(enrolled.features(Flaw(), best))) in _UNFRAMED:
             return decision.doubted(
                 f"the enrolled {enrolled.entries[best].photo} {ADVICE[str(flaw)]}"
