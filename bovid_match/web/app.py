@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import mimetypes
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
@@ -28,6 +29,8 @@ from bovid_match.web.guard import Access, Guard, refusal
 from bovid_match.web.state import Cases, PhotoIds, Search
 
 _STATIC = Path(__file__).parent / "static"
+# Python reads these from the Windows registry, where other programs may have changed them.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 Photos = Annotated[list[UploadFile], File(description="Photos or clips of one animal")]
 Top = Annotated[int | None, Form(ge=1, le=100)]
 Choice = Annotated[str | None, Form()]
@@ -53,7 +56,10 @@ def create_app(gallery: Gallery, options: dict[str, Any], access: Access) -> Fas
         docs_url=None,
         redoc_url=None,
         default_response_class=_Json,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.add_middleware(Guard, access=access)
     for kind in (BovidError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explained)
@@ -117,9 +123,9 @@ class _Service:
         """Move an animal, or these photos of it, to the trash."""
         return _Json(self._gallery.remove(animal, photos).to_dict())
 
-    def restore(self, animal: Field) -> Response:
+    def restore(self, animal: Field, merge: Annotated[bool, Body()] = False) -> Response:
         """Bring back what was last removed from an animal."""
-        return _Json(self._gallery.restore(animal).to_dict())
+        return _Json(self._gallery.restore(animal, merge).to_dict())
 
     def decide(
         self,
@@ -233,7 +239,7 @@ def _page(text: str) -> HTMLResponse:
 
 def _explained(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return refusal(error.status_code, error.detail)
+        return refusal(error.status_code, error.detail, **error.headers or {})
     if isinstance(error, RequestValidationError):
         return refusal(422, "; ".join(f"{own['loc'][-1]}: {own['msg']}" for own in error.errors()))
     return refusal(409 if isinstance(error, ConflictError) else 400, str(error))

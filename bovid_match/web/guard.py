@@ -1,8 +1,11 @@
-"""Refuse a request before its body is read: wrong host, other site, no token, too large, too many."""
+"""Refuse a request before its body is read: wrong host, other site, no token, too large, slow or many."""
 
+import asyncio
 import ipaddress
 import secrets
+import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -14,7 +17,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_UPLOAD_BYTES = 200_000_000  # a minute of a phone's 1080p video, or 32 of its photos
 MAX_JSON_BYTES = 100_000
-MAX_QUEUE = {"POST": 32, "GET": 256}  # requests under way; a page asks for many photos at once
+# Requests under way. A POST counts as arriving until its body is in, so slow ones block no others.
+MAX_QUEUE = {"arriving": 256, "POST": 32, "GET": 256}
+STALL_SECONDS = 20.0  # without a byte of the body
+_SLOWEST = 2_000  # bytes a second, on average; a bad 2G link is faster
+_CLOSE = {"connection": "close"}
 _COOKIE_SECONDS = 30 * 86_400
 _HEADERS = {
     "content-security-policy": (
@@ -45,6 +52,36 @@ def refusal(status: int, text: str, **headers: str) -> Response:
     return JSONResponse({"error": text.encode(errors="replace").decode()}, status, headers)
 
 
+class _Body:
+    """A request's body, held to its limits of size and of time."""
+
+    def __init__(self, request: Request, receive: Receive) -> None:
+        is_upload = request.headers.get("content-type", "").startswith("multipart/form-data")
+        self._limit = MAX_UPLOAD_BYTES if is_upload else MAX_JSON_BYTES
+        self._check_size(int(request.headers.get("content-length", 0)))
+        self._receive, self._received, self._start = receive, 0, time.monotonic()
+        self.is_complete = False
+
+    async def receive(self) -> Message:
+        if self.is_complete:  # the app is now listening for the client to leave
+            return await self._receive()
+        behind = max(time.monotonic() - self._start - self._received / _SLOWEST, 0)
+        try:
+            async with asyncio.timeout(STALL_SECONDS - behind):
+                message = await self._receive()
+        except TimeoutError:
+            raise HTTPException(408, "the upload stalled: send it again", _CLOSE) from None
+        self._received += len(message.get("body", b""))
+        self._check_size(self._received)
+        self.is_complete = not message.get("more_body")
+        return message
+
+    def _check_size(self, size: int) -> None:
+        if size > self._limit:
+            megabytes = self._limit / 10**6
+            raise HTTPException(413, f"the request is larger than the limit of {megabytes:g} MB")
+
+
 class Guard:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
@@ -53,17 +90,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        request, received = Request(scope), 0
-        is_upload = request.headers.get("content-type", "").startswith("multipart/form-data")
-        limit = MAX_UPLOAD_BYTES if is_upload else MAX_JSON_BYTES
-        too_large = f"the request is larger than the limit of {limit / 10**6:g} MB"
-
-        async def counted() -> Message:
-            nonlocal received
-            message = await receive()
-            if (received := received + len(message.get("body", b""))) > limit:
-                raise HTTPException(413, too_large)
-            return message
+        request = Request(scope)
+        queue = "arriving" if request.method == "POST" else "GET"
 
         async def marked(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -71,20 +99,42 @@ class Guard:
                     MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
-        queue, answer = "POST" if request.method == "POST" else "GET", self._outsider(request)
-        if not answer and int(request.headers.get("content-length", 0)) > limit:
-            answer = refusal(413, too_large)
-        if not answer and self._waiting[queue] >= MAX_QUEUE[queue]:
-            answer = refusal(
-                429, "too many requests are waiting: try again", **{"retry-after": "2"}
-            )
+        async def counted() -> Message:
+            nonlocal queue
+            message = await body.receive()
+            if body.is_complete and queue == "arriving":
+                self._enter("POST")
+                self._waiting[queue] -= 1
+                queue = "POST"
+            return message
+
+        try:
+            answer = self._outsider(request)
+            if not answer:
+                body = _Body(request, receive)
+                self._enter(queue)
+        except HTTPException as error:
+            answer = refusal(error.status_code, error.detail, **error.headers or {})
         if answer:
             return await answer(scope, receive, marked)
-        self._waiting[queue] += 1
         try:
             return await self._app(scope, counted, marked)
+        except asyncio.CancelledError:  # after Ctrl-C; the server would print it as a traceback
+            with suppress(RuntimeError):  # the answer has begun already
+                return await refusal(503, "the server is stopping", **_CLOSE)(
+                    scope, receive, marked
+                )
         finally:
             self._waiting[queue] -= 1
+
+    def _enter(self, queue: str) -> None:
+        """An upload is refused before it is sent if there would be no room for it."""
+        needed = (queue, "POST") if queue == "arriving" else (queue,)
+        if any(self._waiting[name] >= MAX_QUEUE[name] for name in needed):
+            raise HTTPException(
+                429, "too many requests are waiting: try again", {"retry-after": "2"}
+            )
+        self._waiting[queue] += 1
 
     def _outsider(self, request: Request) -> Response | None:
         headers, token = request.headers, self._access.token

@@ -18,6 +18,7 @@ from bovid_match.web.app import create_app
 from bovid_match.web.guard import Access, is_loopback
 
 _TOKEN = re.compile(r"[\w.~-]{12,}", re.ASCII)
+_GRACE_SECONDS = 3  # for requests under way after Ctrl-C; a change to the gallery is still finished
 
 
 class Server:
@@ -52,7 +53,12 @@ class Server:
     def run(self) -> None:
         """No access log: it would hold the token."""
         config = uvicorn.Config(
-            self._app, log_level="warning", access_log=False, server_header=False, ws="none"
+            self._app,
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         uvicorn.Server(config).run([self._socket])
 

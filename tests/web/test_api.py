@@ -1,7 +1,12 @@
+import asyncio
 import io
 import json
+import mimetypes
+import signal
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import httpx2
 import pytest
@@ -9,6 +14,7 @@ from PIL import ExifTags, Image
 from starlette.testclient import TestClient
 
 import bovid_match as bm
+from benchmarks.serving import serving
 from bovid_match.web import guard, server
 from bovid_match.web.app import create_app
 
@@ -172,3 +178,49 @@ def test_another_host_gets_a_token_and_a_qr_code(tmp_path, monkeypatch):
     opened._socket.close()
     assert len(opened.addresses[0].split("?token=")[1]) >= 24
     assert "█" in opened.qr_code
+
+
+def test_scripts_are_served_as_scripts_whatever_the_registry_says(folder):
+    mimetypes.add_type("text/plain", ".js")
+    app = create_app(bm.Gallery.open(folder), {}, guard.Access())
+    response = TestClient(app, "http://localhost").get("/static/main.js")
+    assert response.headers["content-type"].startswith("text/javascript")
+
+
+def stalled_upload(address):
+    connection = socket.create_connection(("127.0.0.1", httpx2.URL(address).port), timeout=60)
+    connection.sendall(
+        b"POST /api/identify HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9999\r\n"
+        b"content-type: multipart/form-data; boundary=x\r\n\r\n--x\r\n"
+    )
+    return connection
+
+
+def test_stalled_uploads_block_neither_others_nor_ctrl_c(folder, views, capfd):
+    with serving(folder) as (address, process), ExitStack() as stack:
+        with httpx2.Client(base_url=address, trust_env=False, timeout=60) as client:
+            client.get("/api/health")
+            for _ in range(40):
+                stack.enter_context(stalled_upload(address))
+            assert client.post("/api/identify", files=files(views(1))).status_code == 200
+        process.send_signal(signal.SIGINT)
+        process.wait(guard.STALL_SECONDS * 0.75)
+    assert "Traceback" not in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("pause", [60, 0.05], ids=["silent", "trickling"])
+def test_a_stalled_upload_times_out(client, monkeypatch, pause):
+    monkeypatch.setattr(guard, "STALL_SECONDS", 0.2)
+    headers = [(b"host", b"localhost"), (b"content-type", b"application/json")]
+    scope = {"type": "http", "method": "POST", "path": "/api/remove", "query_string": b""}
+    sent = []
+
+    async def receive():
+        await asyncio.sleep(pause)
+        return {"type": "http.request", "body": b" ", "more_body": True}
+
+    async def send(message):
+        sent.append(message)
+
+    client.portal.call(asyncio.wait_for, client.app(scope | {"headers": headers}, receive, send), 9)
+    assert sent[0]["status"] == 408

@@ -42,6 +42,15 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def type_in(page, label, text):
+    """With real keys, a slip and a backspace: `fill` would press none."""
+    box = page.get_by_label(label)
+    box.click()
+    page.keyboard.type(f"{text}x")
+    page.keyboard.press("Backspace")
+    expect(box).to_have_value(text)
+
+
 def go(page, tab, heading):
     page.get_by_role("link", name=tab, exact=True).click()
     expect(page.get_by_role("heading", name=heading)).to_be_visible()
@@ -60,7 +69,7 @@ def test_from_an_empty_gallery_to_a_removal(page, serve, herd, views, tmp_path):
     see(page, "No animal is enrolled yet", "empty")
     page.get_by_text("Enrol the first animal").click()
     page.locator("input[multiple]").set_input_files(sorted(herd.glob("gallery/0002/*")))
-    page.get_by_label("Animal ID").fill(HOSTILE)
+    type_in(page, "Animal ID", HOSTILE)
     press(page, "Enrol")
     see(page, f"Added 2 photos to {HOSTILE}", "enrolled")
 
@@ -68,16 +77,23 @@ def test_from_an_empty_gallery_to_a_removal(page, serve, herd, views, tmp_path):
     see(page, f"This is {HOSTILE}", "match")
     identify(page, views(1))
     see(page, "This animal is not enrolled", "unknown")
-    page.get_by_label("Animal ID").fill("0001")
+    type_in(page, "Animal ID", "0001")
     press(page, "Enrol as a new animal")
     see(page, "Added 2 photos to 0001", "added")
 
     go(page, "Herd", "Herd")
-    page.get_by_label("Search by ID").fill("12/")
+    go(page, "Identify", "Which animal")
+    page.locator("input[multiple]").set_input_files(views(2))
+    type_in(page, "Claimed ID", "0001")
+    page.keyboard.press("Enter")
+    see(page, "This is not 0001", "different")
+
+    go(page, "Herd", "Herd")
+    type_in(page, "Search by ID", "12/")
     see(page, "1 animal", "search")
     page.get_by_role("link", name=HOSTILE).click()
-    page.get_by_label("New ID").fill("Daisy")
-    press(page, "Rename")
+    type_in(page, "New ID", "Daisy")
+    page.keyboard.press("Enter")
     see(page, "Daisy", "animal")
     press(page, "Remove the animal")
     see(page, "Moved 2 photos of Daisy to the trash", "removed")

@@ -55,7 +55,9 @@ export function button(text, action, className = "") {
 // Enter presses the button that `submit` gives.
 export function field(label, properties = {}, submit = null) {
   const input = make("input", { autocomplete: "off", autocapitalize: "off", ...properties });
-  input.onkeydown = (event) => event.key === "Enter" && submit?.().click();
+  input.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !event.isComposing) submit?.().click();
+  });
   return [make("label", { className: "field" }, label, input), input];
 }
 
