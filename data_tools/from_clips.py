@@ -19,6 +19,7 @@ from bovid_match.errors import PhotoError
 from bovid_match.evaluation.pairs import FOLDS, draw_pairs
 from bovid_match.options import Options
 from bovid_match.photos import video
+from bovid_match.photos.clips import is_clip
 from bovid_match.photos.decode import encoded, original
 from bovid_match.photos.framing import View
 from bovid_match.scoring.methods import framer_for
@@ -26,7 +27,7 @@ from bovid_match.scoring.methods import framer_for
 
 def build(clips: Path, folder: Path, frames: int, train_share: float, seed: int) -> None:
     days: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
-    for clip in filter(video.is_clip, sorted(clips.glob("*/**/*"))):
+    for clip in filter(is_clip, sorted(clips.glob("*/**/*"))):
         animal, date, *_ = clip.relative_to(clips).parts
         days[animal][date].append(clip)
     if not days:
@@ -48,7 +49,7 @@ def _views(clips: list[Path], frames: int) -> Iterator[View]:
     for clip in clips:
         try:
             views = map(framer.view, video.best_frames(clip, "", framer, frames))
-            yield from (view for view in views if view.framing.flaw is None)
+            yield from (view for view in views if not view.framing.flaws)
         except PhotoError as error:
             click.echo(f"left out: {error}", err=True)
 

@@ -11,12 +11,12 @@ from bovid_match.photos.framing import View
 
 @dataclass(frozen=True)
 class Flaw:
-    key = "flaw"
+    key = "flaws"
 
     def extract(self, photo: Photo) -> Features:
-        text = (isinstance(photo, View) and photo.framing.flaw) or ""
+        text = ",".join(photo.framing.flaws if isinstance(photo, View) else ())
         return Features(np.empty((0, 2), np.float32), np.frombuffer(text.encode(), np.uint8))
 
     @staticmethod
-    def read(features: Features) -> str | None:
-        return features.descriptors.tobytes().decode() or None
+    def read(features: Features) -> list[str]:
+        return list(filter(None, features.descriptors.tobytes().decode().split(",")))

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,21 +11,30 @@ from typing import Any
 
 import cv2
 import numpy as np
-import pi_heif
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+import pillow_heif
+from PIL import AvifImagePlugin, ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from bovid_match import threads
 from bovid_match.errors import PhotoError
 
-pi_heif.register_heif_opener()
-
-MAX_PIXELS = 150_000_000  # above a 108-megapixel phone, below where Pillow itself gives up
-MAX_BYTES = 1_000_000_000  # that many pixels as an uncompressed 16-bit TIFF
+MAX_PIXELS = 256_000_000  # above a 200-megapixel phone
+MAX_BYTES = 1_000_000_000  # that many pixels as an uncompressed TIFF
 WORKING_SIDE = 480  # pixels; photos are halved while both sides stay at least this long
 # Pillow reads a phone's MPO as JPEG. Its other formats are left out: some run outside programs.
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "HEIF")
-SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".heic", ".heif"}
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF", "HEIF")
+FORMAT_NAMES = "JPEG, PNG, WebP, TIFF, BMP, AVIF or HEIC"
+SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".avif", ".heic", ".heif"}
+PICTURE_SUFFIXES = {  # with those that we cannot read, and must not pass over in silence
+    *SUFFIXES,
+    *(".gif", ".jxl", ".jp2", ".jfif", ".jpe", ".hif", ".psd", ".xcf", ".tga", ".ppm", ".pgm"),
+    *(".raw", ".dng", ".cr2", ".cr3", ".nef", ".nrw", ".arw", ".orf", ".raf", ".rw2", ".pef"),
+}
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels"
+
+pillow_heif.register_heif_opener()
+if Image.MAX_IMAGE_PIXELS:  # Pillow has only this one limit, for the whole process
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +88,7 @@ def load(source: PhotoSource, name: str = "photo", side: float = WORKING_SIDE) -
         data = source if isinstance(source, bytes) else _read(Path(source))
         if not data:
             raise _Refused("the file is empty")
-        developed = _develop(Image.open(io.BytesIO(data), formats=_FORMATS), side, ours=True)
-        return Photo(name, *developed, source, hashlib.sha256(data).hexdigest())
+        return Photo(name, *_decode(data, side), source, hashlib.sha256(data).hexdigest())
     except Exception as error:  # on a damaged file, Pillow's decoders raise errors of every type
         raise PhotoError(f"{name}: {_cause(error)}") from error
 
@@ -93,7 +102,7 @@ def original(photo: Photo) -> tuple[bytes, str]:
     data = source if isinstance(source, bytes) else _read(Path(str(source)))
     if hashlib.sha256(data).hexdigest() != photo.sha256:
         raise PhotoError(f"{photo.name}: changed while it was being read")
-    kind = str(Image.open(io.BytesIO(data), formats=_FORMATS).format)
+    kind = str(_open(data).format)
     return data, {"JPEG": ".jpg", "MPO": ".jpg", "HEIF": ".heic"}.get(kind, f".{kind.lower()}")
 
 
@@ -118,7 +127,7 @@ def is_photo(path: str) -> bool:
 def day_taken(path: Path) -> str | None:
     """The camera's date, as YYYY:MM:DD. A file's own time is no guide, as copying resets it."""
     with Image.open(path, formats=_FORMATS) as image:
-        taken = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
+        taken = _tag(image, ExifTags.Base.DateTimeOriginal, ExifTags.IFD.Exif)
     return str(taken)[:10] if str(taken).startswith("2") else None
 
 
@@ -142,6 +151,41 @@ def _read(path: Path) -> bytes:
         return file.read(size or MAX_BYTES)  # a pipe has no size
 
 
+def _open(data: bytes) -> Image.Image:
+    if most := threads.limit():
+        pillow_heif.options.DECODE_THREADS = AvifImagePlugin.DEFAULT_MAX_THREADS = most
+    return Image.open(io.BytesIO(data), formats=_FORMATS)
+
+
+def _decode(data: bytes, side: float) -> tuple[np.ndarray, tuple[int, int]]:
+    """Some cameras leave a JPEG's end marker out, and the decoder then waits for more bytes.
+
+    Such a file is whole if it gives the same pixels whatever follows it.
+    """
+    image = _open(data)
+    try:
+        return _develop(image, side, ours=True)
+    except OSError:
+        if image.format not in ("JPEG", "MPO"):
+            raise
+        marker = b"\xff\xd9" if image.info.get("progressive") else b""  # it may have more scans
+        first, second = (
+            _develop(_open(data.removesuffix(b"\xff") + filler * 16 + marker), side, ours=True)
+            for filler in (b"\x00", b"\xb5")
+        )
+        if not np.array_equal(first[0], second[0]):
+            raise
+        return first
+
+
+def _tag(image: Image.Image, tag: int, directory: int | None = None) -> Any:
+    """None if it is missing, or if the EXIF block is damaged, which does the pixels no harm."""
+    with suppress(Exception):  # Pillow's parser raises errors of every type
+        exif = image.getexif()
+        return (exif.get_ifd(directory) if directory else exif).get(tag)
+    return None
+
+
 def _from_array(array: np.ndarray) -> Image.Image:
     if array.dtype != np.uint8 or array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)):
         raise _Refused(
@@ -161,17 +205,16 @@ def _develop(image: Image.Image, side: float, ours: bool) -> tuple[np.ndarray, t
     factor //= round(width / image.width)
 
     image.load()  # TIFF turns itself upright here, and drops its orientation tag
-    if image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS:
+    orientation = _tag(image, ExifTags.Base.Orientation)
+    if orientation in _QUARTER_TURNS:
         width, height = height, width
-    upright = _upright(_to_rgb(image).reduce(factor), image)
-    return np.asarray(upright), (width, height)
+    return np.asarray(_upright(_to_rgb(image).reduce(factor), orientation)), (width, height)
 
 
-def _upright(reduced: Image.Image, original: Image.Image) -> Image.Image:
+def _upright(reduced: Image.Image, orientation: Any) -> Image.Image:
     """Apply the orientation alone: Pillow would rewrite all the tags, and fail on a damaged one."""
-    tag = ExifTags.Base.Orientation
     reduced.info = {}
-    reduced.getexif()[tag] = original.getexif().get(tag, 1)
+    reduced.getexif()[ExifTags.Base.Orientation] = orientation or 1
     ImageOps.exif_transpose(reduced, in_place=True)
     return reduced
 
@@ -191,7 +234,7 @@ def _to_rgb(image: Image.Image) -> Image.Image:
 
 def _cause(error: Exception) -> str:
     if isinstance(error, UnidentifiedImageError):
-        return "not a JPEG, PNG, WebP, TIFF, BMP or HEIC image, or its start is damaged"
+        return f"not a {FORMAT_NAMES} image, or its start is damaged"
     if isinstance(error, Image.DecompressionBombError):
         return _TOO_LARGE
     if isinstance(error, OSError) and error.strerror:

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from bovid_match.errors import OptionError
-from bovid_match.photos import boxes, quality
+from bovid_match.photos import boxes, quality, yolo
 from bovid_match.photos.decode import Photo, load, resize
-from bovid_match.photos.locator import Head, Look, detect, distinct, look
+from bovid_match.photos.locator import Head, Look, distinct, look
 from bovid_match.runtime import Network
 
 _VERSION = 1  # raise it when the same photo would give another view
@@ -38,7 +38,7 @@ class Framing:
     """Where the animal is in a photo. With no `face`, the photo is compared whole.
 
     `mask` covers the face and is 1 on the head. `turn` counts quarter turns to the left, and
-    `flaw` is a key of `quality.ADVICE`. `other_turns` are less likely ones, which a query may try.
+    `other_turns` are less likely ones, which a query may try. `flaws` are keys of `quality.ADVICE`.
     """
 
     box: np.ndarray | None = None
@@ -46,7 +46,7 @@ class Framing:
     mask: np.ndarray | None = None
     turn: int = 0
     heads: int = 0
-    flaw: str | None = None
+    flaws: tuple[str, ...] = ()
     other_turns: tuple[int, ...] = ()
 
 
@@ -70,28 +70,29 @@ class Framer:
 
     @property
     def key(self) -> str:
-        digests = [network.digest for network in (self.locator, self.detector) if network]
+        digests = [self.locator.digest] if self.locator else []
+        digests += [f"yolo{yolo.VERSION}", self.detector.digest] if self.detector else []
         return "-".join([f"{'framing' if self.judging else 'unjudged'}{_VERSION}", *digests])
 
     def view(self, photo: Photo, box: Sequence[float] | None = None) -> View:
         """`box` marks the head, in the upright photo's own pixels."""
         if self.judging and quality.is_blank(photo.grey):
-            return cut(photo, Framing(flaw="blank"))
+            return cut(photo, Framing(flaws=("blank",)))
         if box is not None:
             framing = self._marked(photo, _checked(box, photo))
         else:
             framing = self._found(photo, self.locator) if self.locator else Framing()
         view = cut(photo, framing)
         if self.judging and quality.is_small(view.size):
-            return replace(view, framing=replace(framing, flaw="small"))
+            return replace(view, framing=replace(framing, flaws=(*framing.flaws, "small")))
         if self.judging and quality.is_blurred(view.grey):
-            return replace(view, framing=replace(framing, flaw="blurred"))
+            return replace(view, framing=replace(framing, flaws=(*framing.flaws, "blurred")))
         return view
 
     def _found(self, photo: Photo, locator: Network) -> Framing:
-        if self.detector and (heads := detect(self.detector, photo.pixels)):
-            head, flaw = _dominant(heads)
-            return replace(self._marked(photo, head.box), heads=len(heads), flaw=flaw)
+        if self.detector and (heads := yolo.detect(self.detector, photo.pixels)):
+            head, flaws = _dominant(heads)
+            return replace(self._marked(photo, head.box), heads=len(heads), flaws=flaws)
         first = look(locator, photo.pixels)
         whole = _turned(Framing(boxes.WHOLE, heads=1), first)
         filled = max((boxes.area(head.face) for head in first.heads), default=1)
@@ -103,9 +104,9 @@ class Framer:
             found = _confirmed(locator, photo, distinct(tiled), wary=True)
         if not found:
             flaw = "no animal" if first.no_animal > 0.5 else "no head"
-            return whole if first.close_up > _PERHAPS_CLOSE_UP else Framing(flaw=flaw)
-        head, flaw = _dominant(list(found))
-        return replace(_framing(head, found[head]), heads=len(found), flaw=flaw)
+            return whole if first.close_up > _PERHAPS_CLOSE_UP else Framing(flaws=(flaw,))
+        head, flaws = _dominant(list(found))
+        return replace(_framing(head, found[head]), heads=len(found), flaws=flaws)
 
     def _marked(self, photo: Photo, box: np.ndarray) -> Framing:
         """Frame the face within a given box as a found one is framed, so that the two can match."""
@@ -189,12 +190,12 @@ def _prominence(head: Head) -> float:
     return float(boxes.area(head.face) * head.confidence**4)
 
 
-def _dominant(heads: list[Head]) -> tuple[Head, str | None]:
+def _dominant(heads: list[Head]) -> tuple[Head, tuple[str, ...]]:
     """The largest and surest head, and a flaw if the next one comes near it."""
     prominence = np.array(list(map(_prominence, heads)))
     *others, most = np.sort(prominence)
     rivalled = bool(others) and most < _DOMINANT * others[-1]
-    return heads[prominence.argmax()], "several heads" if rivalled else None
+    return heads[prominence.argmax()], ("several heads",) if rivalled else ()
 
 
 def _checked(box: Sequence[float], photo: Photo) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Judge whether a picture can be compared, and say what to retake."""
 
+from collections.abc import Collection
+
 import cv2
 import numpy as np
 
@@ -11,14 +13,20 @@ _BLANK = 1.5  # grey levels of standard deviation; the dimmest real night photo 
 _BLURRED = 0.33  # 999 training photos in 1,000 are sharper, and few with a blur of 2% of the face
 _JUDGED_SIDE = 96  # pixels; a barn camera's face has no more detail, and is ordinary input
 
+# In the order in which to mend them: no head may be found in a photo because it is blurred.
 ADVICE = {
     "blank": "is blank or black: take it again, with light on the animal's face",
-    "no animal": "shows no cow, sheep or goat: photograph the face from the front",
-    "no head": "shows no head that can be found: step closer, with the face towards the camera",
     "several heads": "shows several heads: photograph one animal alone, or mark its head with a box",
     "small": f"shows a head under {SMALLEST_HEAD} pixels: step closer",
     "blurred": "is blurred: hold the camera still, and tap the face to focus",
+    "no animal": "shows no cow, sheep or goat: photograph the face from the front",
+    "no head": "shows no head that can be found: step closer, with the face towards the camera",
 }
+UNFRAMED = frozenset({"no animal", "no head", "several heads"})  # the view may be of something else
+
+
+def worst(flaws: Collection[str]) -> str | None:
+    return next((flaw for flaw in ADVICE if flaw in flaws), None)
 
 
 def is_blank(grey: np.ndarray) -> bool:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from bovid_match import PhotoError
-from bovid_match.photos.decode import load
+from bovid_match.photos.decode import day_taken, load
 
 # Four flat quarters: any turn or flip changes it, and lossy formats keep it.
 PICTURE = np.array([[[200, 40, 40], [40, 200, 40]], [[40, 40, 200], [220, 220, 220]]], np.uint8)
@@ -42,7 +42,7 @@ def assert_shows(photo, expected=PICTURE):
     assert np.abs(photo.pixels.astype(int) - expected).mean() < 4
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])
 @pytest.mark.parametrize("orientation", STORED)
 def test_every_orientation_comes_out_upright(kind, orientation):
     exif = Image.Exif()
@@ -109,6 +109,36 @@ def png_claiming(side):
     return bytes(data)
 
 
+def test_a_200_megapixel_phone():
+    assert load(saved(Image.new("L", (16_320, 12_240), 90), "JPEG")).size == (16_320, 12_240)
+
+
+NOISE = np.random.default_rng(0).integers(0, 256, (96, 64, 3), np.uint8)
+JPEG_KINDS = [{}, {"progressive": True}, {"optimize": True}, {"restart_marker_rows": 1}]
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS, ids=str)
+@pytest.mark.parametrize("lost", [1, 2])
+def test_a_jpeg_without_its_end_marker_is_whole(options, lost):
+    data = saved(NOISE, "JPEG", **options)
+    np.testing.assert_array_equal(load(data[:-lost]).pixels, load(data).pixels)
+
+
+@given(st.sampled_from(JPEG_KINDS), st.integers(12, 700))
+def test_a_jpeg_that_lost_pixels_is_refused(options, lost):
+    with pytest.raises(PhotoError, match="cut off"):
+        load(saved(NOISE, "JPEG", **options)[:-lost])
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize("block", [bytes(32), b"II*\0\xff\xff\xff\xff", b"M"])
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+def test_damaged_tags_do_the_pixels_no_harm(tmp_path, kind, block):
+    (tmp_path / "cow").write_bytes(saved(PICTURE, kind, exif=b"Exif\0\0" + block))
+    assert_shows(load(tmp_path / "cow"))
+    assert day_taken(tmp_path / "cow") is None
+
+
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize(
     ("content", "cause"),
@@ -117,8 +147,8 @@ def png_claiming(side):
         (b"notes on the herd", "not a JPEG"),
         (saved(PICTURE, "JPEG")[:-150], "cut off"),
         (saved(PICTURE, "PNG")[:-60], "cut off"),
-        (png_claiming(12_500), "150 megapixels"),
-        (png_claiming(60_000), "150 megapixels"),
+        (png_claiming(16_500), "256 megapixels"),
+        (png_claiming(60_000), "256 megapixels"),
         (None, "no such file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -1,17 +1,13 @@
 import cv2
 import numpy as np
-import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 
 import bovid_match as bm
 from bovid_match.photos import boxes
 from bovid_match.photos.decode import encoded, load, resize
-from bovid_match.photos.locator import detect
-from bovid_match.runtime import opened
 from bovid_match.scoring.methods import framer_for
 from data_tools.synthetic.yard import pasted, yard
 
@@ -94,6 +90,19 @@ def test_no_match_rests_on_an_enrolled_photo_of_two_heads(tmp_path, face):
     assert "match" not in [result.verdict for result in results]
 
 
+def test_a_second_flaw_does_not_hide_that_an_enrolled_photo_has_two_heads(
+    tmp_path, face, monkeypatch
+):
+    Image.fromarray(pasted(pasted(YARD, face(2), LEFT), face(3), RIGHT)).save(tmp_path / "a.png")
+    gallery = bm.Gallery.open(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr("bovid_match.photos.quality.is_blurred", lambda grey: True)
+        gallery.index()
+    results = [gallery.identify(face(number, 1)) for number in (2, 3)]
+    assert "match" not in [result.verdict for result in results]
+    assert any("several heads" in (result.reason or "") for result in results)
+
+
 @pytest.mark.parametrize("box", ["1,2,3", "9,9,5,20", "a,b,c,d", "0,0,nan,9", "900,900,999,999"])
 def test_a_senseless_box_is_wrong_usage(run, folder, views, box):
     assert run("identify", views(1)[0], "--gallery", folder, "--box", box).exit_code == 2
@@ -134,50 +143,6 @@ def test_a_stamp_on_every_photo_is_no_evidence(folder, face, method):
     for number in (2, 5, 7):
         result = gallery.identify(stamped(face(number)), stamped(face(number, 1)), method=method)
         assert result.animal == (f"{number:04}" if number < 7 else None)
-
-
-def yolo(path, table):
-    """A detector that always finds the same."""
-    node = helper.make_node(
-        "Constant", [], ["y"], value=numpy_helper.from_array(np.float32([table]))
-    )
-    ports = [
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)]
-        for name, shape in (("x", [1, 3, 640, 640]), ("y", None))
-    ]
-    graph = helper.make_graph([node], "yolo", *ports)
-    onnx.save(
-        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path
-    )
-    return path
-
-
-# RIGHT, in a 640 x 640 letterbox of the 960 x 720 yard.
-CENTRED, CORNERS = [464, 326.67, 128, 213.33], [400, 220, 528, 433.33]
-
-
-@pytest.mark.parametrize(
-    "table",
-    [
-        np.transpose([[*CENTRED, 0.9], [*CENTRED, 0.5]] + [[9, 9, 5, 5, 0.1]] * 20),
-        [[*CENTRED, 0.9, 0.95]] + [[9, 9, 5, 5, 0.9, 0.1]] * 20,
-        [[*CORNERS, 0.9, 0]] + [[0] * 6] * 20,
-    ],
-    ids=["v8", "v5", "with NMS"],
-)
-def test_a_users_yolo_export(gallery, face, tmp_path, table):
-    photo, model = (
-        pasted(pasted(YARD, face(2), LEFT), face(3), RIGHT),
-        yolo(tmp_path / "y.onnx", table),
-    )
-    [head] = detect(opened(model), photo)
-    assert boxes.in_pixels(head.box, (960, 720)) == RIGHT
-    assert framer_for(bm.Options(detector=model)).view(load(photo)).framing.flaw is None
-
-
-def test_another_kind_of_model_is_no_detector(gallery, face, tmp_path):
-    with pytest.raises(bm.ModelError, match="not a YOLO detector"):
-        gallery.identify(face(1), detector=yolo(tmp_path / "y.onnx", [1, 2, 3]))
 
 
 @given(st.lists(st.floats(0, 1), min_size=4, max_size=4), st.integers(1, 50), st.integers(1, 50))

@@ -1,11 +1,16 @@
+import errno
+import io
 import struct
+from fractions import Fraction
+from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pytest
 
 import bovid_match as bm
-from bovid_match.photos import video
+from bovid_match.photos import clips, video
 from bovid_match.photos.decode import load
 from bovid_match.scoring.methods import framer_for
 from data_tools.from_clips import build
@@ -56,7 +61,7 @@ def test_identify_verify_and_enroll_take_a_clip(film, folder, views):
 def test_a_cut_off_or_endless_clip_is_refused(film, monkeypatch):
     with pytest.raises(bm.PhotoError, match="cut off or damaged"):
         frames(film(2).read_bytes()[:3000])
-    monkeypatch.setattr(video, "MAX_MINUTES", 0.05)
+    monkeypatch.setattr(clips, "MAX_MINUTES", 0.05)
     with pytest.raises(bm.PhotoError, match="longer than the limit"):
         frames(film(2))
 
@@ -83,3 +88,68 @@ def test_clips_become_a_data_set(film, tmp_path):
     )
     same = [a.split("/")[1] == b.split("/")[1] for a, b in pairs]
     assert same == ([True] * int(each) + [False] * int(each)) * int(folds) != []
+
+
+def record(path, pixels, times, container, codec, options=None, aspect=1):
+    """A clip of one picture, with these time stamps in seconds."""
+    with av.open(path, "w", container) as output:
+        stream = output.add_stream(codec, 25, options)
+        stream.width, stream.height = int(pixels.shape[1] / aspect), len(pixels)
+        stream.codec_context.sample_aspect_ratio = Fraction(aspect)
+        for seconds in times:
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            frame.pts, frame.time_base = round(25 * seconds), Fraction(1, 25)
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        ("mp4", "libsvtav1"),
+        ("mp4", "libx265", {"x265-params": "log-level=none"}),
+        ("mpegts", "libx264", {"flags": "+ildct+ilme"}),
+        ("mpegts", "libx264", None, Fraction(4, 3)),
+        ("vob", "mpeg2video", {"qmax": "2"}),
+    ],
+    ids=["AV1", "HEVC", "interlaced", "wide pixels", "program stream"],
+)
+def test_clips_as_cameras_and_recorders_save_them(kind, folder, views, tmp_path):
+    clip = record(tmp_path / "a.mp4", load(views(2)[0]).pixels, np.arange(10) / 25, *kind)
+    result = bm.Gallery.open(folder).identify(clip)
+    assert (result.animal, result.views[0].size) == ("0002", SIZE)
+
+
+def test_times_come_from_the_time_stamps(views, tmp_path):
+    times = 7200 + np.array([0, 0.04, 0.4, 0.44, 5, 5.12])
+    clip = record(tmp_path / "a.mkv", load(views(2)[0]).pixels, times, "matroska", "libx264")
+    assert [seconds for seconds, _ in clips.frames(str(clip), "", 4)] == [0, 0.4, 5]
+
+
+def test_a_read_error_in_mid_clip_is_an_error(tmp_path, folder, monkeypatch):
+    noise = np.random.default_rng(0).integers(0, 256, (320, 192, 3), np.uint8)
+    clip = record(tmp_path / "a.ts", noise, np.arange(50) / 25, "mpegts", "libx264", {"g": "1"})
+    data, opened = clip.read_bytes(), Path.open
+
+    class Failing(io.BytesIO):
+        def read(self, size=-1):
+            if 0.5 < self.tell() / len(data) < 0.6:
+                raise OSError(errno.EIO, "Input/output error")
+            return super().read(size)
+
+    monkeypatch.setattr(
+        Path, "open", lambda p, *a, **k: Failing(data) if p == clip else opened(p, *a, **k)
+    )
+    with pytest.raises(bm.PhotoError, match=r"a\.ts: input/output error"):
+        bm.Gallery.open(folder).identify(clip)
+
+
+def test_ffmpeg_stays_off_stderr(film, capfd, caplog):
+    data = bytearray(film(2).read_bytes())
+    with pytest.raises(bm.PhotoError):
+        frames(bytes(data[:3000]))
+    data[len(data) // 3 : len(data) // 2] = bytes(len(data) // 2 - len(data) // 3)
+    assert frames(bytes(data))
+    assert capfd.readouterr().err == ""
+    assert caplog.messages == ["clip is cut off or damaged in places; the rest of it is used"]

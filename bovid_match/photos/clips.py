@@ -1,0 +1,130 @@
+"""Decode a clip as upright frames with their times. PyAV is imported only when there is one."""
+
+import io
+import logging
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import numpy as np
+
+from bovid_match import threads
+from bovid_match.errors import PhotoError
+from bovid_match.photos.decode import PhotoSource, Upload, resize
+
+if TYPE_CHECKING:
+    from av import VideoFrame, VideoStream
+    from av.container import InputContainer
+
+log = logging.getLogger(__name__)
+
+MAX_MINUTES = 30
+MAX_FRAME_PIXELS = 40_000_000  # above 8K
+SUFFIXES = {".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm", ".ts", ".mts", ".m2ts", ".mpg"}
+_FASTEST = 240  # frames a second; bounds the work when the time stamps stand still
+_START_BYTES = 400
+# FFmpeg's name for each container, by its first bytes. Left to guess, it would follow a playlist.
+_CONTAINERS = {
+    "mov": rb".{4}(ftyp(?!hei|hev|mif|msf|avif)|moov|mdat|wide)",
+    "matroska": rb"\x1a\x45\xdf\xa3",
+    "avi": rb"RIFF.{4}AVI ",
+    "mpegts": rb"(G.{187}){2}G|(.{4}G.{187}){2}.{4}G",
+    "mpeg": rb"(IMKH.{36})?\x00\x00\x01\xba",  # a Hikvision recorder puts its own header first
+}
+
+
+def is_clip(source: PhotoSource) -> bool:
+    """By its first bytes, whatever its name."""
+    if (
+        isinstance(source, str | os.PathLike)
+        and os.path.isfile(source)
+        and os.access(source, os.R_OK)
+    ):
+        with open(source, "rb") as file:
+            source = file.read(_START_BYTES)
+    start = source.data if isinstance(source, Upload) else source
+    return isinstance(start, bytes) and _container(start) is not None
+
+
+def frames(source: bytes | str, name: str, per_second: float) -> Iterator[tuple[float, np.ndarray]]:
+    """Seconds since the first frame, and RGB pixels. There is at least one, or a `PhotoError`."""
+    import av
+
+    due = 0.0
+    try:
+        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
+            for seconds, frame, stretch in _timed(file, name):
+                if seconds >= due:
+                    due = (seconds * per_second // 1 + 1) / per_second
+                    yield seconds, _upright(frame, stretch)
+    except av.FFmpegError as error:
+        raise PhotoError(f"{name}: the clip is cut off or damaged ({error.strerror})") from error
+    except OSError as error:
+        raise PhotoError(f"{name}: {(error.strerror or str(error)).lower()}") from error
+    if not due:
+        raise PhotoError(f"{name}: the clip is cut off or damaged, or has no pictures")
+
+
+def _container(start: bytes) -> str | None:
+    return next((name for name, mark in _CONTAINERS.items() if re.match(mark, start, re.S)), None)
+
+
+def _timed(file: BinaryIO, name: str) -> Iterator[tuple[float, "VideoFrame", float]]:
+    """Every frame, with its seconds since the first and the width of its pixels over their height."""
+    import av
+
+    kind = _container(file.read(_START_BYTES))
+    file.seek(0)
+    too_long = PhotoError(f"{name}: longer than the limit of {MAX_MINUTES} minutes: trim it")
+    with av.open(file, "r", kind, metadata_errors="replace") as container:
+        if not container.streams.video:
+            return
+        stream = container.streams.video[0]
+        # Matroska counts its duration from time 0, wherever the recording starts.
+        stated = ((container.duration or 0) - (container.start_time or 0)) / av.time_base
+        if stated > 60 * MAX_MINUTES:
+            raise too_long
+        if stream.codec_context is None:
+            raise PhotoError(f"{name}: the clip's codec is unknown: save it as H.264")
+        if stream.width * stream.height > MAX_FRAME_PIXELS:
+            raise PhotoError(f"{name}: its frames are larger than the limit, which is 8K")
+        stream.thread_type, stream.thread_count = "AUTO", threads.count()
+        stretch, usual_step = stream.sample_aspect_ratio or 1, 1 / (stream.guessed_rate or 25)
+        seconds, last = 0.0, None
+        for number, frame in enumerate(_decoded(container, stream, name)):
+            if number:  # where two recordings were joined, the stamps start again
+                is_later = frame.time is not None and last is not None and frame.time > last
+                seconds += frame.time - last if is_later and last is not None else usual_step
+            last = frame.time
+            if max(seconds, number / _FASTEST) > 60 * MAX_MINUTES:
+                raise too_long
+            yield round(seconds, 6), frame, float(stretch)
+
+
+def _decoded(
+    container: "InputContainer", stream: "VideoStream", name: str
+) -> Iterator["VideoFrame"]:
+    """A recorder's file often starts or ends in mid-picture, so damaged pictures are passed over."""
+    import av
+
+    sound = damaged = 0
+    for packet in container.demux(stream):
+        try:
+            for frame in stream.decode(packet):
+                sound += 1
+                damaged += frame.is_corrupt  # the decoder has painted over what was missing
+                yield frame
+        except av.InvalidDataError:
+            damaged += 1
+    if sound and damaged:
+        log.warning("%s is cut off or damaged in places; the rest of it is used", name)
+
+
+def _upright(frame: "VideoFrame", stretch: float) -> np.ndarray:
+    pixels: np.ndarray = frame.to_ndarray(format="rgb24")
+    if frame.interlaced_frame:  # its two fields were taken at different times
+        pixels = np.ascontiguousarray(pixels[::2])
+    width = round(frame.width * min(max(stretch, 0.25), 4))
+    return np.rot90(resize(pixels, (max(width, 1), frame.height)), round(frame.rotation / 90))
