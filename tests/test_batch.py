@@ -59,3 +59,37 @@ def test_a_bad_row_spoils_only_itself(tmp_path):
         "",
     ]
     assert rows[3].animal == "007"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '1,a.jpg,"lame\n2,b.jpg,\n3,c.jpg,',
+        '1,a.jpg,"\n2,b.jpg,"\n3,c.jpg,',
+        '1,a.jpg,"lame\n2,b.jpg,horns 6"\n3,c.jpg,',
+        '"1,a.jpg,lame',
+        '1,a.jpg,"lame\n' + "2,b.jpg,\n" * 20_000,
+    ],
+    ids=["open", "ditto", "inches", "last row", "long"],
+)
+def test_a_stray_quote_that_swallows_rows_is_named(tmp_path, rows):
+    with pytest.raises(BatchError, match="quotation mark is left open on line 3"):
+        read(tmp_path, f"query,photo_a,note\n0,z.jpg,\n{rows}")
+
+
+def test_notes_may_hold_quotes_commas_and_line_breaks(tmp_path):
+    rows = read(tmp_path, 'note,query,photo_a\n"lame,\nleft, hind",1,a.jpg\n6" horns,2,b.jpg\n')
+    assert [(row.query, row.photos[0].name) for row in rows] == [("1", "a.jpg"), ("2", "b.jpg")]
+
+
+def test_every_photo_column_is_used_or_named(tmp_path, caplog):
+    [row] = read(
+        tmp_path,
+        "query,photo_a,photo_face2,Photo (muzzle),photos,photographer,old_photo,photo_date\n"
+        "1,a.jpg,b.JPG,c.heic,3,J. Smith,d.jpg,1.2.2026\n",
+    )
+    assert sorted(photo.name for photo in row.photos) == ["a.jpg", "b.JPG", "c.heic"]
+    assert [text.split(": ")[1] for text in caplog.messages] == [
+        "column 7 (old_photo) is not used",
+        "column 8 (photo_date) is not used",
+    ]
