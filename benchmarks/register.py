@@ -89,7 +89,8 @@ def run(bench):
 
 def _asked(folder, queries):
     """Each query's animal, its result, and its result with that animal taken out."""
-    job = bm.Gallery.open(folder)._job({"top": 40})
+    gallery = bm.Gallery.open(folder)
+    job = gallery._job(gallery._matcher({"top": 40}))
 
     def ask(query, enrolled):
         views, rest = (

@@ -1,5 +1,6 @@
 """Tell which cow, sheep or goat is in a photo, or that it is none of the enrolled ones."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
     from bovid_match.scoring.pairs import PairMatch, match_pair
     from bovid_match.scoring.results import Candidate, Failure, Result
     from bovid_match.training.train import train as train  # not in __all__: it needs the extra
+
+# onnxruntime reads this as it loads. Without it, it keeps a device ID and reports to Microsoft.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = [
     "Animal",

@@ -3,6 +3,7 @@
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -24,6 +25,7 @@ class Cluster:
         """Results come in order. Dask gives a dead worker's tasks to the others."""
         try:
             from distributed import Client, KilledWorker
+            from distributed.client import ClosedClientError
         except ImportError as error:
             raise MissingExtraError("a scheduler", "distributed", "cluster") from error
         try:
@@ -47,6 +49,10 @@ class Cluster:
             except (TimeoutError, KilledWorker) as error:
                 raise ClusterError(
                     f"the cluster at {self.address} has no working worker: {error}"
+                ) from error
+            except (CancelledError, ClosedClientError, OSError) as error:
+                raise ClusterError(
+                    f"lost the Dask scheduler at {self.address}, or its work failed: {error}"
                 ) from error
 
 

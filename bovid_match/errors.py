@@ -41,7 +41,11 @@ class MissingExtraError(BovidError):
     """A feature needs an optional dependency."""
 
     def __init__(self, feature: str, package: str, extra: str) -> None:
-        super().__init__(
+        super().__init__(feature, package, extra)  # pickle calls the class with these again
+
+    def __str__(self) -> str:
+        feature, package, extra = self.args
+        return (
             f"{feature} needs the extra {extra}: run `pip install {package}`, "
             f'or `pip install ".[{extra}]"` in the bovid-match checkout'
         )

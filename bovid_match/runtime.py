@@ -31,6 +31,7 @@ class Network:
     def session(self) -> Any:
         import onnxruntime
 
+        onnxruntime.disable_telemetry_events()  # in case the program loaded it before bovid_match
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4  # errors reach us as exceptions

@@ -9,7 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, lru_cache
 from typing import Protocol, TypeVar
 
 import cv2
@@ -28,12 +28,25 @@ class Each(Protocol):
         """`map`, on this machine's cores or on a cluster's."""
 
 
-def count() -> int:
-    """How many threads to use: BOVID_THREADS, or every core that this process may run on."""
-    setting = os.environ.get("BOVID_THREADS") or str(cv2.getNumberOfCPUs())
+def limit() -> int | None:
+    """BOVID_THREADS, if it is set."""
+    if not (setting := os.environ.get("BOVID_THREADS")):
+        return None
     if not setting.isdecimal() or int(setting) < 1:
         raise OptionError(f"BOVID_THREADS must be a whole number above 0, not {setting!r}")
-    return 1 if getattr(_this_thread, "is_worker", False) else int(setting)
+    _limit_opencv(int(setting))
+    return int(setting)
+
+
+def count() -> int:
+    """How many threads to use: the limit, or every core that this process may run on."""
+    allowed = limit() or cv2.getNumberOfCPUs()
+    return 1 if getattr(_this_thread, "is_worker", False) else allowed
+
+
+@lru_cache(maxsize=1)
+def _limit_opencv(most: int) -> None:
+    cv2.setNumThreads(most)
 
 
 @cache

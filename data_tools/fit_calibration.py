@@ -112,7 +112,7 @@ def _ask_all(matcher: Matcher, herd: Sequence[Animal]) -> Trials:
     def ask(query: tuple[int, Sequence[Photo]]) -> Trial:
         # Not `weigh`: no threshold should count on a shared place being noticed.
         evidence = matcher.compare(matcher.views(query[1]), enrolled).evidence
-        return Trial(query[0], evidence, herd[query[0]].dated)
+        return Trial.exhaustive(query[0], evidence, herd[query[0]].dated)
 
     return list(progress_bar(threads.each(ask, asked), len(asked), matcher.method.keys[0][:16]))
 
@@ -122,7 +122,9 @@ def fit(real: list[Trials], synthetic: list[Trials], without: str = "") -> Calib
 
     def kept(trial: Trial) -> Trial:
         branches = {name: v for name, v in trial.evidence.branches.items() if name != without}
-        return replace(trial, evidence=replace(trial.evidence, branches=branches))
+        return Trial.exhaustive(
+            trial.truth, replace(trial.evidence, branches=branches), trial.other_day
+        )
 
     herds = [list(map(kept, trials)) for trials in real + synthetic]
     scales = {c: fit_limits(fit_weights(herds, c), herds[: len(real)], c) for c in CONTEXTS}

@@ -7,9 +7,10 @@ from typing import Any
 import click
 
 import bovid_match as bm
+from bovid_match import outputs
 from bovid_match.cli.console import progress_bar
 from bovid_match.cli.output import print_rows
-from bovid_match.cli.shared import PATH, format_option, method_options, report_option
+from bovid_match.cli.shared import PATH, format_option, method_options, output_of, report_option
 
 
 @click.command()
@@ -19,6 +20,7 @@ from bovid_match.cli.shared import PATH, format_option, method_options, report_o
     "--plot",
     "plot_file",
     type=PATH,
+    callback=output_of(outputs.PLOT),
     metavar="FILE.png",
     help="Draw the CMC, open-set and ROC curves.",
 )

@@ -22,8 +22,10 @@ class _Commands(click.Group):
         log, handler = logging.getLogger("bovid_match"), StderrHandler()
         log.setLevel(logging.INFO)
         log.addHandler(handler)
-        if isinstance(sys.stdout, io.TextIOWrapper):  # any name can be printed in any locale
-            sys.stdout.reconfigure(errors="backslashreplace")
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # Windows would write files in its code page
+                encoding = stream.encoding if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings(
@@ -63,6 +65,8 @@ def main() -> None:
 def run() -> None:
     """The installed command. The libraries' many objects are not worth searching for cycles."""
     gc.set_threshold(100_000)
+    for name in ("distributed.client", "distributed.batched"):  # tracebacks of a `ClusterError`
+        logging.getLogger(name).disabled = True
     try:
         main()
     finally:

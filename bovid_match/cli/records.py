@@ -45,20 +45,19 @@ def enroll(
 
     It stops if they match another enrolled animal, or contradict this one.
     """
-    if batch and animal is None:
-        if not print_changes(
-            opened(gallery, create=True).enroll_batch(batch, **options), format_name
-        ):
-            raise click.ClickException("some animals were not enrolled")
-    elif animal is not None and photos and not batch:
+    from bovid_match.gallery.folder import provisional
+
+    if not ((batch and animal is None) or (animal is not None and photos and not batch)):
+        raise click.UsageError("give either an ID with photos, or --batch")
+    with provisional(gallery):
+        if batch:
+            if not print_changes(opened(gallery).enroll_batch(batch, **options), format_name):
+                raise click.ClickException("some animals were not enrolled")
+            return
         try:
-            print_changes(
-                [opened(gallery, create=True).enroll(animal, photos, **options)], format_name
-            )
+            print_changes([opened(gallery).enroll(str(animal), photos, **options)], format_name)
         except bm.ConflictError as error:
             raise bm.ConflictError(f"{error}. If that is wrong, repeat with --force") from error
-    else:
-        raise click.UsageError("give either an ID with photos, or --batch")
 
 
 @click.command()
@@ -168,10 +167,11 @@ def remove(animal: str, photos: tuple[str, ...], gallery: Path, format_name: str
 @gallery.command()
 @_animal
 @gallery_option()
+@click.option("--merge", is_flag=True, help="ID was enrolled again, and is the same animal.")
 @format_option("table", "json")
-def restore(animal: str, gallery: Path, format_name: str) -> None:
+def restore(animal: str, gallery: Path, merge: bool, format_name: str) -> None:
     """Bring back what was last removed from an animal."""
-    print_changes([opened(gallery).restore(animal)], format_name)
+    print_changes([opened(gallery).restore(animal, merge)], format_name)
 
 
 @gallery.command()

@@ -1,13 +1,13 @@
 """The options that several commands share."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 import bovid_match as bm
+from bovid_match import outputs
 from bovid_match.cli.console import progress_bar
 from bovid_match.options import METHODS, PRESETS
 
@@ -23,6 +23,9 @@ def _numbers(
     )
 
 
+crop_option = click.option(
+    "--no-crop", "crop", flag_value=False, default=True, help="Take photos whole; find no head."
+)
 _METHOD_OPTIONS = [
     click.option("--method", type=click.Choice(METHODS), help="How to compare.  [default: hybrid]"),
     click.option("--preset", type=click.Choice(PRESETS), help="gms exactly as published."),
@@ -35,7 +38,7 @@ _METHOD_OPTIONS = [
     click.option(
         "--exhaustive", is_flag=True, help="Look closely at every photo, with no shortlist."
     ),
-    click.option("--no-crop", "crop", flag_value=False, default=True, help="Compare whole photos."),
+    crop_option,
     click.option(
         "--detector", type=PATH, metavar="FILE.onnx", help="Find heads with your YOLO export."
     ),
@@ -56,13 +59,15 @@ _METHOD_OPTIONS = [
 ]
 
 
-def _report_path(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    """Checked before the long part. The suffix keeps a slip from overwriting a photo."""
-    if path and (
-        path.suffix.lower() not in (".html", ".htm") or not os.access(path.parent, os.W_OK)
-    ):
-        raise click.BadParameter("it must end in .html, in a folder that can be written")
-    return path
+def output_of(suffixes: Sequence[str]) -> Callable[..., Path | None]:
+    """A callback that refuses an output's path before the long part."""
+
+    def check(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+        if path:
+            outputs.checked(path, suffixes)
+        return path
+
+    return check
 
 
 box_option = click.option(
@@ -74,7 +79,7 @@ box_option = click.option(
 report_option = click.option(
     "--report",
     type=PATH,
-    callback=_report_path,
+    callback=output_of(outputs.PAGE),
     metavar="FILE.html",
     help="Also write the evidence as a page.",
 )

@@ -9,7 +9,7 @@ import click
 
 import bovid_match as bm
 from bovid_match.cli.console import printable, progress_bar
-from bovid_match.cli.shared import PATH, format_option
+from bovid_match.cli.shared import PATH, crop_option, format_option
 from bovid_match.options import PRESETS
 from bovid_match.training.recipe import LOSS_NAMES, NETWORK_NAMES
 
@@ -34,6 +34,7 @@ from bovid_match.training.recipe import LOSS_NAMES, NETWORK_NAMES
 @click.option("--batch-size", type=int)
 @click.option("--learning-rate", type=float)
 @click.option("--flip", is_flag=True, help="Also train on mirror images, as the same animal.")
+@crop_option
 @click.option("--validation", type=float, metavar="SHARE", help="Animals kept out.  [default: 0.2]")
 @click.option("--seed", type=int)
 @click.option("--device", help="Such as cpu or cuda.  [default: a GPU if there is one]")

@@ -1,8 +1,11 @@
 """Draw an evaluation's three curves."""
 
+import io
 import os
+from pathlib import Path
 
-from bovid_match.errors import MissingExtraError, OptionError
+from bovid_match import outputs
+from bovid_match.errors import MissingExtraError
 from bovid_match.evaluation.protocol import Evaluation
 
 try:
@@ -38,7 +41,7 @@ def plot(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
             axes.set_xscale("symlog", linthresh=0.01)
             axes.set_xticks([0, 0.01, 0.1, 1], ["0", "1%", "10%", "100%"])
             axes.set_xlim(0, 1)
-    try:
-        figure.savefig(path)
-    except ValueError as error:
-        raise OptionError(f"cannot plot to {path}: {error}") from error
+    picture = io.BytesIO()
+    outputs.checked(path, outputs.PLOT)
+    figure.savefig(picture, format=Path(path).suffix[1:].lower())
+    outputs.write(path, outputs.PLOT, picture.getvalue())

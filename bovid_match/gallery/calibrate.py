@@ -70,7 +70,8 @@ def calibrate(
         views = matcher.views([root / enrolled.entries[row].photo for row in query.rows])
         rest = enrolled.without(query.hidden)
         evidence = matcher.weigh(views, rest, query.animal).evidence
-        return Trial(query.animal, evidence, query.other_day)
+        as_stranger = matcher.weigh(views, enrolled.without(enrolled.rows[query.animal])).evidence
+        return Trial(query.animal, evidence, as_stranger, query.other_day)
 
     trials = list(progress(threads.each(ask, queries), len(queries), "Calibrating"))
     later = [trial for trial in trials if trial.other_day]
@@ -86,7 +87,7 @@ def calibrate(
         else len(chosen)
     )
     calibration.write(
-        path, calibration.read(path) | {matcher.method.keys[0]: Calibration(scales, strangers)}
+        path, calibration.read(path) | {matcher.keys[0]: Calibration(scales, strangers)}
     )
     return CalibrationReport(str(path), len(chosen), len(queries), len(later), trusted)
 

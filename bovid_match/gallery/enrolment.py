@@ -46,7 +46,7 @@ def enroll(
 def _vet(index: Index, matcher: Matcher, views: Sequence[View], animal: str) -> list[str]:
     """Notes on an enrolment that may go ahead."""
     usable = matcher.usable(views)
-    if not usable or usable[0].framing.flaw:
+    if not usable or usable[0].framing.flaws:
         raise ConflictError(f"{animal} was not enrolled: {advice(views[0])}")
 
     def vet(enrolled: Enrolled) -> list[str]:

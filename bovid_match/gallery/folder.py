@@ -1,17 +1,20 @@
 """List the photos in a gallery folder. Nothing here writes."""
 
 import os
+import re
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from bovid_match.errors import GalleryError
+from bovid_match.gallery import journal
 from bovid_match.gallery.ids import SYSTEM_NAMES, id_of
-from bovid_match.photos import video
-from bovid_match.photos.decode import is_photo
+from bovid_match.photos import clips
+from bovid_match.photos.decode import FORMAT_NAMES, PICTURE_SUFFIXES, is_photo
 
 MAX_DEPTH = 8  # folders below an animal's own; real galleries use one, for the date
 LAYOUT = "put each animal's photos in a folder named after it, as in herd/0042/left.jpg"
@@ -19,6 +22,7 @@ LAYOUT = "put each animal's photos in a folder named after it, as in herd/0042/l
 _SETTLING_NS = 2_000_000_000
 # Folders that a scan lists again although their stamp is the same: all, or else this many in turn.
 _FEW_FOLDERS, _FOLDERS_IN_TURN = 500, 50
+_PLACEHOLDER = re.compile(r"\.(.+)\.icloud")  # what stands for a file that is only in iCloud
 
 
 class PhotoFile(NamedTuple):
@@ -32,8 +36,16 @@ class PhotoFile(NamedTuple):
 
 @dataclass
 class Listing:
+    """`problems` say what was passed over, and `passed_over` holds the animals that it was of."""
+
     files: list[PhotoFile] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    passed_over: set[str] = field(default_factory=set)
+
+    def pass_over(self, path: str, why: str) -> None:
+        self.problems.append(f"{path}: {why}")
+        with suppress(GalleryError):
+            self.passed_over.add(animal_at(path))
 
 
 @dataclass
@@ -41,6 +53,7 @@ class _Folder(Listing):
     """`children` are the subfolders' prefixes and real paths."""
 
     changed_ns: int | None = None
+    has_other_files: bool = False
     children: list[tuple[str, str]] = field(default_factory=list)
 
 
@@ -49,6 +62,22 @@ def checked_root(root: str | os.PathLike[str]) -> Path:
         state = "is not a folder" if os.path.exists(root) else "does not exist"
         raise GalleryError(f"the gallery {os.fspath(root)} {state}: {LAYOUT}")
     return Path(root).absolute()
+
+
+@contextmanager
+def provisional(root: Path) -> Iterator[None]:
+    """Create a gallery if there is none, and take it away again if nothing goes into it."""
+    made = [path for path in (root, *root.parents) if not os.path.lexists(path)]
+    if made:
+        root.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # only empty folders are removed
+            if made and os.listdir(root) == [".bovid"]:
+                journal.remove_if_unused(root)
+            for path in made:
+                path.rmdir()
 
 
 def scan(root: Path) -> Listing:
@@ -61,13 +90,34 @@ def stamp(status: os.stat_result) -> str:
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name.lower() in SYSTEM_NAMES
+    return _real_name(name).startswith(".") or name.lower() in SYSTEM_NAMES
+
+
+def is_picture(path: str) -> bool:
+    """Whether a file is meant as a photo of the animal, be it one that we can read or not."""
+    return _why_unread(os.path.basename(path)) is not None or is_photo(path)
+
+
+def _real_name(name: str) -> str:
+    return found[1] if (found := _PLACEHOLDER.fullmatch(name)) else name
+
+
+def _why_unread(name: str) -> str | None:
+    """For a file that is no photo that we read, but is named like a picture."""
+    suffix = os.path.splitext(_real_name(name))[1].lower()
+    if suffix in clips.SUFFIXES:
+        return "a clip is not read here; `enroll` picks its frames"
+    if suffix not in PICTURE_SUFFIXES:
+        return None
+    if _real_name(name) != name:
+        return "only in the cloud: download it, and keep the gallery on this disk"
+    return f"not a {FORMAT_NAMES} image: save it as one"
 
 
 def animal_at(path: str) -> str:
-    """Whose a relative path is. A folder's ends in a slash."""
+    """The animal that a relative path belongs to. A folder's path ends in a slash."""
     folder, nested, _ = path.partition("/")
-    return id_of(folder if nested else os.path.splitext(path)[0])
+    return id_of(folder if nested else os.path.splitext(_real_name(path))[0])
 
 
 class Scanner:
@@ -102,13 +152,7 @@ class Scanner:
         ):
             return self._listing
         folders = dict(self._walk("", (real,), known | fresh))
-        self._folders, self._listing = (
-            folders,
-            Listing(
-                sorted(file for folder in folders.values() for file in folder.files),
-                [problem for folder in folders.values() for problem in folder.problems],
-            ),
-        )
+        self._folders, self._listing = folders, _joined(folders)
         return self._listing
 
     def _changed_ns(self, prefix: str) -> int:
@@ -134,13 +178,15 @@ class Scanner:
             status = os.stat(self._root + prefix)
             entries = list(os.scandir(self._root + prefix))
         except OSError as error:
-            return _Folder(problems=[f"{prefix or self._root}: {error.strerror}"])
+            folder.pass_over(prefix or self._root, str(error.strerror))
+            return folder
         folder.changed_ns = _folder_stamp(status) if _settled(status, settled_before) else None
+        unread = {}
         for entry in (entry for entry in entries if not is_hidden(entry.name)):
             path = prefix + entry.name
             try:
                 if entry.is_dir() and prefix.count("/") > MAX_DEPTH:
-                    folder.problems.append(f"{path}: nested more than {MAX_DEPTH} folders deep")
+                    folder.pass_over(path, f"nested more than {MAX_DEPTH} folders deep")
                 elif entry.is_dir():
                     folder.children.append(
                         (path + "/", os.path.realpath(entry) if entry.is_symlink() else "")
@@ -148,15 +194,33 @@ class Scanner:
                 elif (status := os.stat(entry)) and entry.is_file() and is_photo(entry.path):
                     settled = _settled(status, settled_before)
                     folder.files.append(PhotoFile(animal_at(path), path, stamp(status), settled))
-                elif os.path.splitext(path)[1].lower() in video.SUFFIXES:
-                    folder.problems.append(
-                        f"{path}: a clip is not read here; `enroll` picks its frames"
-                    )
+                elif why := _why_unread(entry.name):
+                    unread[path] = why
+                else:
+                    folder.has_other_files = True
             except OSError as error:
-                folder.problems.append(f"{path}: {error.strerror}")
+                folder.pass_over(path, str(error.strerror))
             except GalleryError as error:
                 folder.problems.append(f"{path.partition('/')[0]}: {error}")
+        # A camera's raw file, or a live photo's clip, lies beside the photo that we do read.
+        stems = {os.path.splitext(file.path)[0] for file in folder.files} if unread else set()
+        for path, why in unread.items():
+            if os.path.splitext(path)[0] not in stems:
+                folder.pass_over(path, why)
         return folder
+
+
+def _joined(folders: dict[str, _Folder]) -> Listing:
+    listing = Listing(
+        sorted(file for folder in folders.values() for file in folder.files),
+        [problem for folder in folders.values() for problem in folder.problems],
+        set().union(*(folder.passed_over for folder in folders.values())),
+    )
+    inner = [(prefix.partition("/")[0], own) for prefix, own in folders.items() if prefix]
+    filled = {name for name, own in inner if own.has_other_files}
+    accounted_for = {name for name, own in inner if own.files or own.problems}
+    listing.problems += [f"{name}: holds files, but no photo" for name in filled - accounted_for]
+    return listing
 
 
 def _folder_stamp(status: os.stat_result) -> int:
@@ -164,5 +228,9 @@ def _folder_stamp(status: os.stat_result) -> int:
 
 
 def _settled(status: os.stat_result, before_ns: int) -> bool:
-    """A time far in the future comes from a wrong clock, and would never settle."""
-    return not before_ns <= status.st_ctime_ns < before_ns + 30 * _SETTLING_NS
+    """On Windows, `st_ctime` is when the file was created, so both times must be old.
+
+    A time far in the future comes from a wrong clock, and would never settle.
+    """
+    times = status.st_mtime_ns, status.st_ctime_ns
+    return not any(before_ns <= time_ns < before_ns + 30 * _SETTLING_NS for time_ns in times)

@@ -71,6 +71,10 @@ class Gallery:
         self._index = Index(self.path, progress, self._each)
         self._calibration = self.path / ".bovid" / calibration.FILE_NAME
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens the folder afresh, and shows no progress."""
+        return type(self), (self.path, silent, self._scheduler)
+
     @classmethod
     def open(
         cls,
@@ -109,9 +113,8 @@ class Gallery:
         Unless forced, it raises `ConflictError` if they show another animal or are all unusable.
         """
         given = _listed(photos, "photos")
-        return enroll(
-            self.path, self._index, self._matcher(options), ids.new_id(animal), given, force
-        )
+        matcher = self._matcher(options).for_vetting()
+        return enroll(self.path, self._index, matcher, ids.new_id(animal), given, force)
 
     def enroll_batch(
         self, path: StrPath, force: bool = False, **options: Any
@@ -140,10 +143,13 @@ class Gallery:
             names = None if photos is None else _listed(photos, "photos")
             return records.remove(self.path, ids.checked_id(animal), names)
 
-    def restore(self, animal: str) -> Change:
-        """Bring back what was last removed from an animal."""
+    def restore(self, animal: str, merge: bool = False) -> Change:
+        """Bring back what was last removed from an animal, under the ID that it has now.
+
+        If that ID was enrolled again meanwhile, it takes `merge` to say that the two are one animal.
+        """
         with journal.writing(self.path):
-            return records.restore(self.path, ids.checked_id(animal))
+            return records.restore(self.path, ids.checked_id(animal), merge)
 
     def decide(self, decision: str, animal: str | None = None, **details: Any) -> Change:
         """Write a person's decision into the log. No photo is added or moved."""
@@ -165,7 +171,7 @@ class Gallery:
             self._index.discard()
         sizes = 0, 0
         with suppress(EmptyGalleryError):
-            sizes = self._job(options).use(
+            sizes = self._job(self._matcher(options)).use(
                 lambda enrolled: (len(enrolled.animals), len(enrolled.entries))
             )
         return IndexReport(*sizes, tuple(self._index.problems()))
@@ -177,8 +183,9 @@ class Gallery:
         ]
         found = [*unreadable, *vetting.similar_ids(own.animal for own in self.list())]
         with suppress(EmptyGalleryError):
-            job = self._job(options, BRIEF)
-            entries = job.use(attrgetter("entries"))
+            job = self._vetting_job(options)
+            entries, unread = job.use(attrgetter("entries", "unread"))
+            found += map(vetting.unread, unread)
             found += filter(
                 None, self._progress(self._each(job.examine, entries), len(entries), "Checking")
             )
@@ -190,9 +197,9 @@ class Gallery:
         """Pairs of IDs that may be one animal, best first: within this gallery, or `against` another."""
         if against is not None and not isinstance(against, Gallery):
             against = Gallery(against, self._progress, self._scheduler)
-        job = self._job(options, BRIEF)
+        job = self._vetting_job(options)
         other = (
-            against._job(options, BRIEF)
+            against._vetting_job(options)
             if against and not against.path.samefile(self.path)
             else None
         )
@@ -218,8 +225,10 @@ class Gallery:
     def _matcher(self, options: dict[str, Any], effort: Effort | None = None) -> Matcher:
         return Matcher(Options(**options), self._calibration, effort)
 
-    def _job(self, options: dict[str, Any], effort: Effort | None = None) -> Job:
-        matcher = self._matcher(options, effort)
+    def _vetting_job(self, options: dict[str, Any]) -> Job:
+        return self._job(self._matcher(options, BRIEF).for_vetting())
+
+    def _job(self, matcher: Matcher) -> Job:
         self._index.use(matcher.describer, lambda enrolled: None)
         return Job(self.path, self._index, matcher)
 
@@ -234,7 +243,7 @@ class Gallery:
 
     def _batch(self, rows: Sequence[Row], options: dict[str, Any]) -> Iterator[Result | Failure]:
         few = len(rows) < threads.count() and not self._scheduler
-        return (map if few else self._each)(self._job(options).answer, rows)
+        return (map if few else self._each)(self._job(self._matcher(options)).answer, rows)
 
 
 def verify(*photos: PhotoSource, against: Iterable[PhotoSource], **options: Any) -> Result:

@@ -136,10 +136,12 @@ class Index:
         readable = sorted(filter(None, entries.values()))
         if not readable:
             return _Snapshot(listing, entries)
-        if last.enrolled and last.enrolled.entries == readable:
+        listed = listing.passed_over.union(file.animal for file in listing.files)
+        unread = sorted(listed.difference(entry.animal for entry in readable))
+        if last.enrolled and (last.enrolled.entries, last.enrolled.unread) == (readable, unread):
             return _Snapshot(listing, entries, last.enrolled)
         enrolled = Enrolled(
-            readable, partial(self._fetch, describer), lambda e: self._root / e.photo
+            readable, partial(self._fetch, describer), lambda e: self._root / e.photo, unread
         )
         if last.enrolled:
             enrolled.inherit(last.enrolled)

@@ -5,24 +5,28 @@ finish it, and its last step renames that note into the log.
 """
 
 import json
+import logging
 import os
 import secrets
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from bovid_match import durable
 from bovid_match.errors import GalleryError
+from bovid_match.gallery import store
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 STAGING, TRASH = ".bovid/staging", ".bovid/trash"
-_LOG, _PENDING = ".bovid/log", ".bovid/pending.json"
+NEW_PHOTOS = f"{STAGING}/new"
+_LOG, _PENDING, _LOCK = ".bovid/log", ".bovid/pending.json", ".bovid/lock"
+_SILENT_WAIT = 2.0  # seconds
 _WAIT_FOR_WRITER = 600.0  # seconds; a writer may be indexing before it checks an enrolment
 Moves = Sequence[tuple[str, str]]  # from and to, relative to the gallery
 
@@ -86,6 +90,7 @@ def commit(root: Path, change: Change, moves: Moves = ()) -> Change:
             {"format": FORMAT_VERSION, **change.to_dict(), "moves": moves}, indent=1
         ).encode(),
     )
+    _sync(root, (root / STAGING).rglob("*"))
     draft.replace(root / _PENDING)
     _apply(root, change, moves)
     return change
@@ -93,10 +98,14 @@ def commit(root: Path, change: Change, moves: Moves = ()) -> Change:
 
 def save(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("xb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+    durable.create(path, data)
+
+
+def remove_if_unused(root: Path) -> None:
+    """Take away what `writing` made. It raises OSError if `.bovid` holds anything else."""
+    (root / _LOG).rmdir()
+    (root / _LOCK).unlink(missing_ok=True)
+    (root / ".bovid").rmdir()
 
 
 def history(root: Path, action: str = "*") -> Iterator[tuple[Change, Moves]]:
@@ -104,10 +113,26 @@ def history(root: Path, action: str = "*") -> Iterator[tuple[Change, Moves]]:
     return map(_read, sorted((root / _LOG).glob(f"[0-9]*-{action}.json"), reverse=True))
 
 
-def _lock(root: Path, wait: float) -> "BaseFileLock":
+@contextmanager
+def _lock(root: Path, wait: float) -> Iterator[None]:
     from filelock import FileLock  # it imports asyncio, which readers need not wait for
 
-    return FileLock(root / ".bovid" / "lock", timeout=wait)
+    lock = FileLock(root / _LOCK)
+    try:
+        lock.acquire(min(wait, _SILENT_WAIT))
+    except TimeoutError:
+        if wait <= _SILENT_WAIT:
+            raise
+        if not store.has_locks(root / ".bovid"):
+            raise OSError(
+                "its disk has no file locks: mount it with them, or use another"
+            ) from None
+        log.warning("waiting for another program that is writing to %s", root)
+        lock.acquire(wait)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _clear_staging(root: Path) -> None:
@@ -127,18 +152,33 @@ def _read(path: Path) -> tuple[Change, Moves]:
 
 
 def _apply(root: Path, change: Change, moves: Moves) -> None:
-    """Make the moves that are still to be made. If one fails, take them all back."""
+    """Make the moves that are still to be made. If one fails, take them all back.
+
+    A disk may save renames in any order, so each stage is synced before the next begins.
+    """
     entry = f"{_LOG}/{change.key}-{change.action}.json"
     made = []
     try:
-        for source, target in [*moves, (_PENDING, entry)]:
-            _move(root, source, target)
-            made.append((source, target))
+        _sync(root, [root / _PENDING])
+        for stage in (moves, [(_PENDING, entry)]):
+            for source, target in stage:
+                _move(root, source, target)
+                made.append((source, target))
+            _sync(root, (root / path for move in stage for path in move))
     except OSError:
         for source, target in reversed(made):
             _move(root, target, source)
+        with suppress(OSError):
+            _sync(root, (root / path for move in made for path in move))
         (root / _PENDING).unlink()
         raise
+
+
+def _sync(root: Path, paths: Iterable[Path]) -> None:
+    """The gallery's folders that hold these paths, at any depth, as they may be new themselves."""
+    for parent in {parent for path in paths for parent in path.parents}:
+        if parent.is_relative_to(root) and parent.is_dir():
+            durable.sync_folder(parent)
 
 
 def _move(root: Path, source: str, target: str) -> None:

@@ -3,57 +3,66 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from bovid_match.errors import GalleryError
-from bovid_match.gallery import folder, ids, journal
-from bovid_match.gallery.journal import STAGING, TRASH, Change
+from bovid_match.gallery import folder, ids, journal, trash
+from bovid_match.gallery.journal import NEW_PHOTOS, TRASH, Change
 from bovid_match.photos.decode import SUFFIXES, Photo, is_photo, original
 
-_STEM_LENGTH = 40  # characters of a photo's own name that are kept
+_STEM_BYTES = 180  # of a photo's own name; disks allow 255, and a number may be added
+_END_BYTES = 30  # kept from the end of a longer one, where cameras count
 
 
 def add(root: Path, animal: str, photos: Sequence[Photo], change: Change) -> Change:
     """Copy photos into the animal's folder."""
-    home = _home(root, animal)
-    names = _Names(root / home)
-    added = []
+    names = _Names(root)
+    home, added = _home(root, animal, _places(root, animal), names), []
     for photo in photos:
         data, suffix = original(photo)
-        added.append(names.free(_file_name(photo.name, suffix)))
-        journal.save(root / STAGING / "new" / added[-1], data)
-    moves = [(f"{STAGING}/new/{name}", f"{home}/{name}") for name in added]
-    change = replace(change, photos=tuple(target for _, target in moves))
+        added.append(names.free(f"{home}/{_file_name(photo.name, suffix)}"))
+        journal.save(root / NEW_PHOTOS / Path(added[-1]).name, data)
+    moves = [(f"{NEW_PHOTOS}/{Path(path).name}", path) for path in added]
     return journal.commit(
-        root, change, moves if (root / home).exists() else [(f"{STAGING}/new", home)]
+        root,
+        replace(change, photos=tuple(added)),
+        moves if (root / home).exists() else [(NEW_PHOTOS, home)],
     )
 
 
 def not_yet_filed(root: Path, animal: str, photos: Sequence[Photo]) -> list[Photo]:
     """So that an enrolment can be run again."""
-    paths = (root / path for path in _files(root, _places(root, animal)))
-    filed = {hashlib.sha256(p.read_bytes()).hexdigest() for p in paths if is_photo(str(p))}
+    paths = (root / path for path in _photos(root, _places(root, animal)))
+    filed = {
+        hashlib.sha256(p.read_bytes()).hexdigest()
+        for p in paths
+        if p.is_file() and is_photo(str(p))
+    }
     return [
         p for p in photos if (p.sha256 or hashlib.sha256(original(p)[0]).hexdigest()) not in filed
     ]
 
 
 def rename(root: Path, animal: str, new: str, merge: bool) -> Change:
-    places, change = _enrolled_places(root, animal), Change("rename", new, details={"from": animal})
+    """The change lists all the photos that `new` has afterwards."""
+    places = _enrolled_places(root, animal)
     if new == animal:
         raise GalleryError(f"{animal} has that ID already")
-    if _files(root, _places(root, new)) and not merge:
+    present = _photos(root, _places(root, new))
+    if present and not merge:
         raise GalleryError(f"{new} is enrolled already: if the two are one animal, merge them")
-    return _bring_home(root, places, new, change)
+    change = Change("rename", new, tuple(present), details={"from": animal})
+    return _bring_home(root, {place: place for place in places}, new, change)
 
 
 def remove(root: Path, animal: str, photos: Sequence[str] | None) -> Change:
     """Move the animal, or some of its photos, to the trash."""
-    places, change = _enrolled_places(root, animal), Change("remove", animal)
-    files = _files(root, places)
+    places = _enrolled_places(root, animal)
+    chosen = files = _photos(root, places)
     if photos is not None:
         by_name = {path.partition("/")[2]: path for path in files} | {path: path for path in files}
         if strange := [name for name in photos if name not in by_name]:
@@ -61,37 +70,62 @@ def remove(root: Path, animal: str, photos: Sequence[str] | None) -> Change:
                 f"{animal} has no photo {strange[0]}: `gallery list` gives their names"
             )
         chosen = list(dict.fromkeys(by_name[name] for name in photos))
-        places, files = places if len(chosen) == len(files) else chosen, chosen
-    change = replace(change, photos=tuple(f"{TRASH}/{change.key}/{path}" for path in files))
-    return journal.commit(root, change, [(p, f"{TRASH}/{change.key}/{p}") for p in places])
+    change = Change("remove", animal, details={"photos_left": len(files) - len(chosen)})
+    change = replace(change, photos=tuple(f"{TRASH}/{change.key}/{path}" for path in chosen))
+    moved = places if len(chosen) == len(files) else chosen
+    return journal.commit(root, change, [(p, f"{TRASH}/{change.key}/{p}") for p in moved])
 
 
-def restore(root: Path, animal: str) -> Change:
-    """Bring back what was last removed from this animal."""
-    for removal, moves in journal.history(root, "remove"):
-        places = [target for _, target in moves if os.path.lexists(root / target)]
-        if removal.animal == animal and places:
-            return _bring_home(
-                root, places, animal, Change("restore", animal, details={"of": removal.key})
-            )
-    raise GalleryError(f"the trash holds nothing of {animal}")
+def restore(root: Path, animal: str, merge: bool) -> Change:
+    """Bring back what was last removed from this animal, under the ID that it has now."""
+    removal = trash.last_removal(root, animal)
+    if not (removal.owner_stayed or merge) and _photos(root, _places(root, removal.owner)):
+        raise GalleryError(
+            f"{removal.owner} was enrolled again after that removal: rename the new one first or, "
+            "if the two are one animal, merge them"
+        )
+    change = Change("restore", removal.owner, details={"of": removal.key})
+    return _bring_home(root, removal.origins, removal.owner, change)
 
 
-def _bring_home(root: Path, places: list[str], animal: str, change: Change) -> Change:
-    """Move folders and loose photos into the animal's folder, renaming what would collide."""
-    home = _home(root, animal)
-    if len(places) == 1 and (root / places[0]).is_dir() and not (root / home).exists():
-        moves, husks = [(places[0], home)], []
-    else:
-        names, folders = _Names(root / home), [p for p in places if (root / p).is_dir()]
-        sources = [p for p in places if p not in folders]
-        sources += [f"{p}/{name}" for p in folders for name in sorted(os.listdir(root / p))]
-        moves = [(source, f"{home}/{names.free(PurePosixPath(source).name)}") for source in sources]
-        husks = [(p, f"{TRASH}/{change.key}/{PurePosixPath(p).name}") for p in folders]
-    photos = tuple(
-        new + path.removeprefix(old) for old, new in moves for path in _files(root, [old])
-    )
-    return journal.commit(root, replace(change, photos=photos), moves + husks)
+def _bring_home(root: Path, origins: Mapping[str, str], animal: str, change: Change) -> Change:
+    """Move files and folders to an animal, renaming what would collide.
+
+    `origins` says where in the gallery each one lies or last lay. A link stays that deep, since a
+    relative one would lead elsewhere from another depth.
+    """
+    names, moves, husks, photos = _Names(root), [], [], list(change.photos)
+
+    def move(source: str, origin: str, target: str) -> None:
+        moves.append((source, target))
+        photos.extend(target + inner for inner in _photos_in(_followed(root, source, origin)))
+
+    links = [p for p, origin in origins.items() if "/" not in origin and (root / p).is_symlink()]
+    rest = [place for place in origins if place not in links]
+    home = _home(root, animal, _places(root, animal), names) if rest else ""
+    for place in rest:
+        origin = origins[place]
+        if "/" in origin or not (root / place).is_dir():
+            move(place, origin, names.free(f"{home}/{origin.split('/', 1)[-1]}"))
+        elif len(rest) == 1 and not os.path.lexists(root / home):
+            move(place, origin, home)
+        else:
+            for name in sorted(os.listdir(root / place)):
+                move(f"{place}/{name}", f"{origin}/{name}", names.free(f"{home}/{name}"))
+            husks.append((place, f"{TRASH}/{change.key}/{origin}"))
+    for place in links:
+        is_folder = _followed(root, place, origins[place]).is_dir()
+        suffix = "" if is_folder else Path(origins[place]).suffix or ".jpg"
+        move(place, origins[place], names.for_animal(animal, suffix))
+    return journal.commit(root, replace(change, photos=tuple(photos)), moves + husks)
+
+
+def _followed(root: Path, place: str, origin: str) -> Path:
+    """What a link would lead to if it lay at `origin`; any other file as it is."""
+    path = root / place
+    if not path.is_symlink():
+        return path
+    return Path(os.path.normpath(root.resolve() / Path(origin).parent / path.readlink()))
 
 
 def _places(root: Path, animal: str) -> list[str]:
@@ -103,7 +137,7 @@ def _places(root: Path, animal: str) -> list[str]:
             if (
                 own
                 and not folder.is_hidden(entry.name)
-                and (entry.is_dir() or is_photo(entry.path))
+                and (entry.is_dir() or folder.is_picture(entry.path))
             ):
                 found.append(entry.name)
     return sorted(found)
@@ -115,18 +149,27 @@ def _enrolled_places(root: Path, animal: str) -> list[str]:
     raise GalleryError(f"no animal with the ID {animal} is in the gallery")
 
 
-def _home(root: Path, animal: str) -> str:
-    """The folder that the animal has, or should have."""
-    folders = [name for name in _places(root, animal) if (root / name).is_dir()]
-    return folders[0] if folders else ids.safe_name(animal, _Names(root).taken)
+def _home(root: Path, animal: str, places: Sequence[str], names: "_Names") -> str:
+    """The folder that the animal has, or should have. One that is no link comes first."""
+    folders = sorted(
+        (p for p in places if (root / p).is_dir()), key=lambda p: (root / p).is_symlink()
+    )
+    return folders[0] if folders else names.for_animal(animal)
 
 
-def _files(root: Path, places: Iterable[str]) -> list[str]:
-    paths = (p for place in places for p in (root / place, *sorted((root / place).rglob("*"))))
+def _photos(root: Path, places: Iterable[str]) -> list[str]:
+    return [place + inner for place in places for inner in _photos_in(root / place)]
+
+
+def _photos_in(path: Path) -> list[str]:
+    """The pictures at or under `path`, each as what to add to that path."""
+    if not path.is_dir():
+        return [""] if not folder.is_hidden(path.name) and folder.is_picture(str(path)) else []
+    inner = (own.relative_to(path) for own in sorted(path.rglob("*")) if not own.is_dir())
     return [
-        p.relative_to(root).as_posix()
-        for p in paths
-        if p.is_file() and not folder.is_hidden(p.name)
+        f"/{own.as_posix()}"
+        for own in inner
+        if not any(map(folder.is_hidden, own.parts)) and folder.is_picture(str(path / own))
     ]
 
 
@@ -134,22 +177,37 @@ def _file_name(name: str, suffix: str) -> str:
     last = re.split(r"[/\\]", name)[-1]
     stem, own = os.path.splitext(last)
     stem, suffix = (stem, own) if own.lower() in SUFFIXES else (last, suffix)
-    return (
-        ids.safe_name(re.sub(r"[^\w .@()-]", "_", stem)[-_STEM_LENGTH:].strip(". ") or "photo")
-        + suffix
-    )
+    text = re.sub(r"[^\w .@()-]", "_", stem).encode()
+    if len(text) > _STEM_BYTES:
+        text = text[: _STEM_BYTES - _END_BYTES] + b"_" + text[-_END_BYTES:]
+    return ids.safe_name(text.decode(errors="ignore").strip(". ") or "photo") + suffix
 
 
 class _Names:
-    """Hands out names that nothing in a folder has, in any case."""
+    """Hands out paths that nothing in the gallery has, in any case."""
 
-    def __init__(self, parent: Path) -> None:
-        self.taken = set(map(ids.folded, os.listdir(parent) if parent.is_dir() else ()))
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._taken: dict[str, set[str]] = defaultdict(set)
 
     def free(self, wanted: str) -> str:
-        (stem, suffix), name, number = os.path.splitext(wanted), wanted, 1
-        while ids.folded(name) in self.taken:
+        parent, _, name = wanted.rpartition("/")
+        (stem, suffix), taken, number = os.path.splitext(name), self._in(parent), 1
+        while ids.folded(name) in taken:
             number += 1
             name = f"{stem} ({number}){suffix}"
-        self.taken.add(ids.folded(name))
+        taken.add(ids.folded(name))
+        return f"{parent}/{name}"
+
+    def for_animal(self, animal: str, suffix: str = "") -> str:
+        """The name of a folder, or with a `suffix` of a loose photo, that stands for this ID."""
+        taken, end = self._in(""), ids.folded(suffix)
+        stems = {name.removesuffix(end) for name in taken if name.endswith(end)}
+        name = ids.safe_name(animal, stems) + suffix
+        taken.add(ids.folded(name))
         return name
+
+    def _in(self, parent: str) -> set[str]:
+        if parent not in self._taken and (self._root / parent).is_dir():
+            self._taken[parent] = set(map(ids.folded, os.listdir(self._root / parent)))
+        return self._taken[parent]

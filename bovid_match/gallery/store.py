@@ -2,26 +2,33 @@
 
 import hashlib
 import json
+import logging
 import math
 import os
 import sqlite3
+import tempfile
 import threading
+import time
 import weakref
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import platformdirs
 
 from bovid_match.errors import GalleryError
 from bovid_match.features import Features
+from bovid_match.threads import Outcome
+
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1  # raise it when the tables, the packing or the decoding of photos changes
-_WAIT_FOR_WRITER = 120.0  # seconds
+_WAIT_FOR_WRITER, _SILENT_WAIT = 120.0, 2.0  # seconds
 _MOST_SOUGHT = 900  # photos; only a stack of the whole gallery asks for more
 _SCHEMA = f"""
     PRAGMA page_size = 16384;
@@ -32,7 +39,7 @@ _SCHEMA = f"""
     PRAGMA user_version = {FORMAT_VERSION};
     COMMIT;
 """
-_TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB 'features_[0-9a-f]*'"
+_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB 'features_[0-9a-f]*'"
 Described = tuple[str, dict[str, Features]]  # a photo's digest, and its features by key
 # Trouble with the disk or with another process, which a rebuild would not cure.
 _NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "NOMEM")
@@ -43,15 +50,26 @@ class DamagedIndexError(GalleryError):
 
 
 def location(root: Path) -> Path | None:
-    """Inside the gallery; for a read-only one, in the user's cache; failing that, None."""
+    """Inside the gallery; if that is read-only or has no locks, in the user's cache; else None."""
     name = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:24]
     for folder in (root / ".bovid" / "index", platformdirs.user_cache_path("bovid-match") / name):
         path = folder / "features.sqlite"
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-            if os.access(folder, os.W_OK) and (os.access(path, os.W_OK) or not path.exists()):
+            if (os.access(path, os.W_OK) or not path.exists()) and has_locks(folder):
                 return path
     return None
+
+
+def has_locks(folder: Path) -> bool:
+    """Whether a new file there can be locked. On some shares, every lock seems to be taken."""
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as private:
+        try:
+            with closing(sqlite3.connect(Path(private, "probe"), timeout=0)) as database:
+                database.execute("PRAGMA user_version")
+        except sqlite3.OperationalError:
+            return False
+    return True
 
 
 class Store:
@@ -63,12 +81,11 @@ class Store:
         self._connect()
 
     def _connect(self) -> None:
-        # To SQLite, an empty name is a temporary file that goes when it is closed.
-        name = f"{self.path.as_uri()}?mode={'rwc' if self._writable else 'ro'}" if self.path else ""
+        # An empty name is a temporary file. `as_uri` would make a Windows share the URI's host.
+        mode = "rwc" if self._writable else "ro"
+        name = f"file:{quote(os.fsencode(self.path), safe='')}?mode={mode}" if self.path else ""
         try:
-            self._database = sqlite3.connect(
-                name, _WAIT_FOR_WRITER, check_same_thread=False, uri=True
-            )
+            self._database = sqlite3.connect(name, _SILENT_WAIT, check_same_thread=False, uri=True)
         except sqlite3.Error as error:
             raise GalleryError(f"cannot use the index {self.path}: {error}") from error
         self.close = weakref.finalize(self, self._database.close)
@@ -77,18 +94,25 @@ class Store:
         """Create the tables, or check that they are of this format."""
         [(version,)] = self._rows("PRAGMA user_version")
         if version == 0:
-            with self._transaction() as database:
-                database.executescript(_SCHEMA)
+            self._transact(lambda database: database.executescript(_SCHEMA))
         elif version != FORMAT_VERSION:
             raise DamagedIndexError(f"the index has format {version}, not {FORMAT_VERSION}")
 
     def discard(self) -> None:
+        """Empty the file where it is: Windows cannot delete it while a server has it open."""
         with self._lock:
             self.close()
             if self.path and self._writable:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-                self.path.unlink(missing_ok=True)
             self._connect()
+            if not (self.path and self._writable):
+                return
+            try:
+                self._transact(_overwrite_with_empty)
+            except DamagedIndexError:  # so badly that nobody can be using it
+                self.close()
+                os.truncate(self.path, 0)
+                self._connect()
 
     def files(self) -> dict[str, tuple[str, str]]:
         """The stamp and the digest of each path."""
@@ -100,7 +124,8 @@ class Store:
         if not self._writable:
             return
         paths = [(os.fsencode(path),) for path in (*changed, *gone)]
-        with self._transaction() as database:
+
+        def update(database: sqlite3.Connection) -> None:
             database.execute("BEGIN IMMEDIATE")
             former = [
                 row
@@ -110,11 +135,15 @@ class Store:
             database.executemany("DELETE FROM files WHERE path = ?", paths)
             rows = [(os.fsencode(path), *state) for path, state in changed.items()]
             database.executemany("INSERT INTO files VALUES (?, ?, ?)", rows)
-            unheld = (
-                "digest = ? AND NOT EXISTS (SELECT 1 FROM files WHERE files.digest = own.digest)"
-            )
+            unheld = [
+                digest
+                for digest in former
+                if not database.execute("SELECT 1 FROM files WHERE digest = ?", digest).fetchone()
+            ]
             for (table,) in database.execute(_TABLES).fetchall():
-                database.executemany(f'DELETE FROM "{table}" AS own WHERE {unheld}', former)
+                database.executemany(f'DELETE FROM "{table}" WHERE digest = ?', unheld)
+
+        self._transact(update)
 
     def lacking(self, key: str, digests: set[str]) -> set[str]:
         return digests - {digest for (digest,) in self._select("digest", key, list(digests))}
@@ -124,7 +153,8 @@ class Store:
         if not self._writable:
             return
         rows = [(_table(k), digest, _pack(f)) for digest, own in photos for k, f in own.items()]
-        with self._transaction() as database:
+
+        def insert(database: sqlite3.Connection) -> None:
             database.execute("BEGIN IMMEDIATE")
             for table in {row[0] for row in rows}:
                 database.execute(
@@ -134,6 +164,8 @@ class Store:
                 database.execute(
                     f"REPLACE INTO {table} VALUES (?, ?, ?)", (digest, zlib.crc32(blob), blob)
                 )
+
+        self._transact(insert)
 
     def get(self, key: str, digests: Sequence[str]) -> dict[str, Features]:
         found = {}
@@ -157,19 +189,31 @@ class Store:
             )
 
     def _rows(self, sql: str, *values: str) -> list[Any]:
-        with self._transaction() as database:
-            return database.execute(sql, values).fetchall()
+        return self._transact(lambda database: database.execute(sql, values).fetchall())
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with self._lock, self._database:
-                yield self._database
-        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-            name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
-            if name.startswith(_NOT_DAMAGE) and name != "READONLY_DBMOVED":
-                raise GalleryError(f"cannot use the index {self.path}: {error}") from error
-            raise DamagedIndexError(f"the index is damaged ({error})") from error
+    def _transact(self, work: Callable[[sqlite3.Connection], Outcome]) -> Outcome:
+        """Do `work` in a transaction, and again for as long as another program holds the file."""
+        deadline, announced = time.monotonic() + _WAIT_FOR_WRITER, False
+        while True:
+            try:
+                with self._lock, self._database:
+                    return work(self._database)
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+                name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
+                if not name.startswith(_NOT_DAMAGE) or name == "READONLY_DBMOVED":
+                    raise DamagedIndexError(f"the index is damaged ({error})") from error
+                if not name.startswith("BUSY") or time.monotonic() > deadline:
+                    raise GalleryError(f"cannot use the index {self.path}: {error}") from error
+            if not announced:
+                log.warning("waiting for another program that has locked %s", self.path)
+            announced = True
+
+
+def _overwrite_with_empty(database: sqlite3.Connection) -> None:
+    database.executescript("BEGIN EXCLUSIVE; ROLLBACK")  # a backup would wait without a word
+    with closing(sqlite3.connect(":memory:")) as empty:
+        empty.executescript(_SCHEMA)
+        empty.backup(database)
 
 
 def _table(key: str) -> str:

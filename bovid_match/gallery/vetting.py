@@ -10,7 +10,7 @@ import numpy as np
 
 from bovid_match.features.flaw import Flaw
 from bovid_match.gallery import ids
-from bovid_match.photos.quality import ADVICE
+from bovid_match.photos.quality import ADVICE, worst
 from bovid_match.scoring.enrolled import Enrolled, Entry
 from bovid_match.scoring.matcher import Matcher
 
@@ -31,7 +31,7 @@ def examine(matcher: Matcher, entry: Entry, enrolled: Enrolled) -> Finding | Non
     row = bisect_left(enrolled.entries, entry)
     if enrolled.entries[row : row + 1] != [entry]:  # removed since the check began
         return None
-    if flaw := Flaw.read(enrolled.features(Flaw(), row)):
+    if flaw := worst(Flaw.read(enrolled.features(Flaw(), row))):
         return Finding("poor", (entry.animal,), entry.photo, f"{entry.photo} {ADVICE[flaw]}")
     rest = enrolled.without([row])
     if entry.animal not in rest.animals:
@@ -49,6 +49,11 @@ def examine(matcher: Matcher, entry: Entry, enrolled: Enrolled) -> Finding | Non
         message = f"{entry.photo} does not look like the other photos of {entry.animal}"
         return Finding("misfiled", (entry.animal,), entry.photo, message)
     return None
+
+
+def unread(animal: str) -> Finding:
+    message = f"{animal} has no photo that can be read, so it cannot be recognised"
+    return Finding("unreadable", (animal,), None, message)
 
 
 def similar_ids(animals: Iterable[str]) -> Iterator[Finding]:

@@ -28,15 +28,23 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
     """Numba's own first imports all that compiling needs, which is a quarter of a command's time.
 
     Machine code needs only the memory allocator. On a miss, the compiler does those imports itself.
+    These names are private to numba, which is why pyproject.toml bounds its version.
     """
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
+        try:
             if loaded := self._load_overload(signature, context):
                 return loaded
+        except Exception:  # unpickling an emptied or damaged file can raise nearly anything
+            with suppress(OSError):
+                self.flush()
         _announce()
         return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # a full disk, or a damaged index that could not be cleared
+            self._save_overload(signature, compiled)
 
 
 @cache

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import numpy as np
 
-from bovid_match import threads
+from bovid_match import outputs, threads
 from bovid_match.errors import PhotoError
 from bovid_match.gallery.duplicates import Duplicate
 from bovid_match.options import Options
@@ -95,7 +95,7 @@ def evaluation(found: "Evaluation", name: str) -> str:
 
 
 def write(path: str | os.PathLike[str], page: str) -> None:
-    Path(path).write_text(page, "utf-8", errors="replace")
+    outputs.write(path, outputs.PAGE, page.encode(errors="replace"))
 
 
 def _case(result: Result) -> dict[str, Any]:

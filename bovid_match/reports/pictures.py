@@ -43,7 +43,7 @@ class Shown:
     def portrait(self) -> np.ndarray:
         """For a person to compare: the upright head with nothing hidden, or else what is wrong."""
         framing = self.view.framing
-        if framing.flaw or framing.box is None:
+        if framing.flaws or framing.box is None:
             return self.whole()
         return fitted(cut(self.photo, Framing(face=framing.box, turn=framing.turn)).pixels, SIDE)
 

@@ -2,13 +2,13 @@
 
 import json
 import math
-import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bovid_match import durable
 from bovid_match.errors import GalleryError
 from bovid_match.photos.markings import COATS
 from bovid_match.scoring import fusion
@@ -131,18 +131,10 @@ def _scale(stored: dict[str, Any]) -> Scale:
 
 
 def write(path: Path, calibrations: dict[str, Calibration]) -> None:
-    """Replace the file in one step, so that a kill leaves the old one or the new."""
     methods = {key: asdict(calibration) for key, calibration in sorted(calibrations.items())}
-    partial = path.with_name(f"{path.name}.{os.getpid()}")
+    text = json.dumps({"format": FORMAT_VERSION, "methods": methods}, indent=1)
     try:
         path.parent.mkdir(exist_ok=True)
-        with partial.open("w") as file:
-            print(
-                json.dumps({"format": FORMAT_VERSION, "methods": methods}, indent=1),
-                file=file,
-                flush=True,
-            )
-            os.fsync(file.fileno())
-        partial.replace(path)
+        durable.replace(path, f"{text}\n".encode())
     except OSError as error:
         raise GalleryError(f"cannot write {path}: {error.strerror}") from error

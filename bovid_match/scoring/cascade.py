@@ -100,7 +100,7 @@ class Cascade:
             view,
             *(cut(view.photo, replace(view.framing, turn=k)) for k in view.framing.other_turns),
         ]
-        if len(views) == 1 or view.framing.flaw:
+        if len(views) == 1 or view.framing.flaws:
             return view
         search = _Search(
             replace(self, gms=None, embedding=None, effort=_TURNING), views, enrolled, None

@@ -48,11 +48,19 @@ Fetch = Callable[[Extractor, Sequence[Entry]], list[Features]]
 
 
 class Enrolled:
-    """A snapshot of a gallery. `rows[a]` is the range of `entries` that show `animals[a]`."""
+    """A snapshot of a gallery. `rows[a]` is the range of `entries` that show `animals[a]`.
+
+    `unread` names the gallery's other animals, of which no photo can be read.
+    """
 
     def __init__(
-        self, entries: Iterable[Entry], fetch: Fetch, source: Callable[[Entry], PhotoSource]
+        self,
+        entries: Iterable[Entry],
+        fetch: Fetch,
+        source: Callable[[Entry], PhotoSource],
+        unread: Sequence[str] = (),
     ) -> None:
+        self.unread = unread
         self.entries = [next(same) for _, same in groupby(sorted(entries), itemgetter(0, 1))]
         self.fetch, self.source = fetch, source
         sizes = {a: len(list(own)) for a, own in groupby(self.entries, itemgetter(0))}
@@ -93,7 +101,10 @@ class Enrolled:
         """The same gallery less these photos. It shares the features that are loaded already."""
         kept = np.ones(len(self.entries), bool)
         kept[list(rows)] = False
-        rest, counts = Enrolled((), self.fetch, self.source), np.add.reduceat(kept, self.starts)
+        rest, counts = (
+            Enrolled((), self.fetch, self.source, self.unread),
+            np.add.reduceat(kept, self.starts),
+        )
         rest.entries = list(compress(self.entries, kept.tolist()))
         rest.animals, rest.counts = (
             list(compress(self.animals, counts.tolist())),

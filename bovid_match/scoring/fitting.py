@@ -22,21 +22,31 @@ _SMALLEST_SPREAD = 0.5  # log odds; a thinner tail than this is luck
 
 @dataclass(frozen=True)
 class Trial:
-    """A query of animal number `truth`, compared with a gallery, perhaps from an `other_day`."""
+    """A query of animal number `truth`, compared with a gallery, perhaps from an `other_day`.
+
+    `as_stranger` comes from a search without that animal. Dropping it afterwards would not do: a
+    search that has found the right animal looks less hard at the others.
+    """
 
     truth: int
     evidence: Evidence
+    as_stranger: Evidence
     other_day: bool
+
+    @classmethod
+    def exhaustive(cls, truth: int, evidence: Evidence, other_day: bool) -> "Trial":
+        """From one search, in which every animal had a close look."""
+        others = np.arange(len(evidence.photos)) != truth
+        return cls(truth, evidence, evidence.only(others), other_day)
 
     def versions(self, context: str) -> Iterator["Trial"]:
         """With all its views, or with each alone."""
         views = [slice(v, v + 1) for v in range(self.evidence.views)]
         for seen in views if context == fusion.CONTEXTS[0] else [slice(None)]:
-            yield replace(self, evidence=self.evidence.only(slice(None), seen))
-
-    @property
-    def as_stranger(self) -> Evidence:
-        return self.evidence.only(np.arange(len(self.evidence.photos)) != self.truth)
+            enrolled, stranger = (
+                e.only(slice(None), seen) for e in (self.evidence, self.as_stranger)
+            )
+            yield replace(self, evidence=enrolled, as_stranger=stranger)
 
 
 Trials = Sequence[Trial]

@@ -13,8 +13,8 @@ from bovid_match.features.dense import Thumbnail
 from bovid_match.features.flaw import Flaw
 from bovid_match.options import Options
 from bovid_match.photos.decode import PhotoSource, load
-from bovid_match.photos.framing import View
-from bovid_match.photos.quality import ADVICE
+from bovid_match.photos.framing import Framer, View
+from bovid_match.photos.quality import ADVICE, UNFRAMED, worst
 from bovid_match.runtime import models_folder
 from bovid_match.scoring import calibration as calibrations
 from bovid_match.scoring import explain, place
@@ -35,7 +35,6 @@ _RESENT = "a photo is a copy of an enrolled one, which proves nothing: ask for n
 _UNCALIBRATED = "this model has no thresholds yet: run `bovid-match calibrate` with it"
 _SHARED = "what fits is also in another enrolled animal's photos: compare them yourself"
 _HIDINGS = 2  # with the boldest part of a watermark hidden, the rest comes to light
-_UNFRAMED = ("no animal", "no head", "several heads")  # a match may then be of something else
 
 
 class Matcher:
@@ -50,18 +49,18 @@ class Matcher:
         self.describer = Describer(self.framer, tuple(extractors))
         own = calibrations.read(own_calibration) if own_calibration else {}
         files = {"gallery": own, "bundled": bundled_calibrations(models_folder())}
+        # Thresholds fitted with these very settings come first, and then those of the usual ones.
+        endings = dict.fromkeys([_unusual_settings(options, self.framer), ""])
+        self.keys = [key + ending for key in self.method.keys for ending in endings]
         fitting = [
-            (name, file[key])
-            for key in self.method.keys
-            for name, file in files.items()
-            if key in file
+            (name, file[key]) for key in self.keys for name, file in files.items() if key in file
         ]
         self.source = fitting[0][0] if fitting else "none"
         self.calibration = fitting[0][1] if fitting else None
         if (
             own
             and self.source == "bundled"
-            and any(k.startswith(f"{options.method_name}/") for k in own)
+            and any(k.startswith(f"{options.method_name}/") and "+" not in k for k in own)
         ):
             _warn(
                 "the gallery was calibrated for other models, so bundled thresholds apply: calibrate again"
@@ -76,6 +75,20 @@ class Matcher:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Matcher, self._arguments
+
+    def for_vetting(self) -> "Matcher":
+        """With no thresholds nothing would ever be found wrong, so the bundled models stand in."""
+        if self.calibration or self.options.model is None:
+            return self
+        _warn("this model has no thresholds yet, so the default method does the checking")
+        options, own_calibration, effort = self._arguments
+        usual = Options(
+            false_match_rate=options.false_match_rate,
+            crop=options.crop,
+            box=options.box,
+            detector=options.detector,
+        )
+        return Matcher(usual, own_calibration, effort)
 
     def views(self, sources: Sequence[PhotoSource]) -> list[View]:
         return views_of(load_all(sources, self.framer), self.framer, self.options.boxes)
@@ -140,14 +153,19 @@ class Matcher:
         decision = self.decide(weighing.evidence, enrolled.animals, claimed)
         if weighing.doubt:
             return decision.doubted(weighing.doubt)
+        if decision.verdict == "unknown" and enrolled.unread:
+            first, *others = enrolled.unread
+            more = f" and {len(others)} more" if others else ""
+            return decision.doubted(
+                f"no readable animal fits, but no photo of {first}{more} can be read: "
+                "`gallery check` says why"
+            )
         if decision.verdict != "match":
             return decision
         rows = enrolled.rows[decision.order[0] if claimed is None else claimed]
         best = rows[weighing.leading[:, rows].max(axis=0).argmax()]
-        if (flaw := Flaw.read(enrolled.features(Flaw(), best))) in _UNFRAMED:
-            return decision.doubted(
-                f"the enrolled {enrolled.entries[best].photo} {ADVICE[str(flaw)]}"
-            )
+        if flaw := worst(UNFRAMED.intersection(Flaw.read(enrolled.features(Flaw(), best)))):
+            return decision.doubted(f"the enrolled {enrolled.entries[best].photo} {ADVICE[flaw]}")
         return decision.doubted(_SHARED) if weighing.shared else decision
 
     def answer(
@@ -210,6 +228,14 @@ class Matcher:
         """With no calibration it still ranks, by the plain sum of the branches."""
         plain = Scale(dict.fromkeys(evidence.branches, 1.0), 0.0)
         return self.calibration or Calibration(dict.fromkeys(CONTEXTS, plain), 0)
+
+
+def _unusual_settings(options: Options, framer: Framer) -> str:
+    """The end of a calibration's key: the settings, beside the method, that move the scores."""
+    names = [name for name in ("rotation", "scale", "exhaustive") if getattr(options, name)]
+    names += [] if options.crop or options.preset else ["no-crop"]
+    names += [f"detector-{framer.detector.digest}"] if framer.detector else []
+    return "".join(f"+{name}" for name in names)
 
 
 @cache

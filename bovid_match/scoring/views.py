@@ -7,10 +7,10 @@ from bovid_match.errors import OptionError
 from bovid_match.features.base import extracted
 from bovid_match.features.dense import Thumbnail
 from bovid_match.options import MAX_VIEWS, Box
-from bovid_match.photos import boxes, video
+from bovid_match.photos import boxes, clips, video
 from bovid_match.photos.decode import Photo, PhotoSource, load
 from bovid_match.photos.framing import Framer, View
-from bovid_match.photos.quality import ADVICE
+from bovid_match.photos.quality import ADVICE, worst
 from bovid_match.scoring.copies import is_copy
 from bovid_match.scoring.results import QueryView
 
@@ -24,7 +24,7 @@ def load_all(sources: Sequence[PhotoSource], framer: Framer, role: str = "photo"
         source, name = sources[number], f"{role} {number + 1}"
         return (
             video.best_frames(source, name, framer)
-            if video.is_clip(source)
+            if clips.is_clip(source)
             else [load(source, name)]
         )
 
@@ -43,8 +43,8 @@ def views_of(
 
 def usable_views(views: Sequence[View]) -> list[View]:
     """The sound views or else the flawed ones, in order, with the largest of each set of copies."""
-    sound = [view for view in views if view.framing.flaw is None]
-    candidates = sound or [view for view in views if view.framing.flaw != "blank"]
+    sound = [view for view in views if not view.framing.flaws]
+    candidates = sound or [view for view in views if "blank" not in view.framing.flaws]
     kept: list[View] = []
     for view in sorted(candidates, key=lambda v: (-v.size[0] * v.size[1], v.digest)):
         if not any(is_copy(*(extracted(Thumbnail(), v) for v in (view, other))) for other in kept):
@@ -53,7 +53,8 @@ def usable_views(views: Sequence[View]) -> list[View]:
 
 
 def advice(view: View) -> str | None:
-    return view.framing.flaw and f"{view.name} {ADVICE[view.framing.flaw]}"
+    flaw = worst(view.framing.flaws)
+    return flaw and f"{view.name} {ADVICE[flaw]}"
 
 
 def report(view: View, used: bool) -> QueryView:
@@ -71,6 +72,6 @@ def report(view: View, used: bool) -> QueryView:
         framing.heads,
         90 * framing.turn,
         used,
-        framing.flaw,
+        worst(framing.flaws),
         note,
     )

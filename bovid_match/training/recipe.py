@@ -23,6 +23,7 @@ class Recipe:
     learning_rate: float = 3e-4
     sgd: bool = False  # the paper's optimiser at a constant rate, in place of Muon with decay
     flip: bool = False  # mirror photos and keep their label, as the paper does
+    crop: bool = True  # learn from the heads that the locator finds
     validation: float = 0.2  # share of the animals kept out of training
     seed: int = 0
 

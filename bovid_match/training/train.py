@@ -14,14 +14,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim.swa_utils import update_bn
 
-from bovid_match import threads
+from bovid_match import outputs, threads
 from bovid_match.errors import OptionError, TrainingError
 from bovid_match.evaluation.dataset import labelled_photos
 from bovid_match.evaluation.pairs import cross_validated, draw_pairs
 from bovid_match.features.embedding import Embedding, fingerprint
+from bovid_match.options import Options
 from bovid_match.photos.decode import load, resize
+from bovid_match.photos.quality import UNFRAMED
 from bovid_match.progress import Progress, silent
 from bovid_match.runtime import bundled, opened
+from bovid_match.scoring.methods import framer_for
+from bovid_match.scoring.views import advice
 from bovid_match.training.export import export_face_net, import_face_net
 from bovid_match.training.loop import Run, best_device, fit
 from bovid_match.training.losses import LOSSES
@@ -62,15 +66,18 @@ def train(
     A run that is killed goes on from `output` + ".checkpoint" when it is started again.
     """
     recipe, output, where = recipe_for(**settings), Path(output), _device(device)
-    if output.exists() or not os.access(output.parent, os.W_OK):
-        problem = "exists already" if output.exists() else "cannot be written"
-        raise TrainingError(f"{output} {problem}: choose another output")
+    try:
+        outputs.checked(output, outputs.MODEL)
+    except OptionError as error:
+        raise TrainingError(str(error)) from error
+    if most := threads.limit():
+        torch.set_num_threads(most)
     torch.manual_seed(recipe.seed)
     base = (
         None if recipe.network else opened(recipe.model) if recipe.model else bundled("embedding")
     )
     net = (import_face_net(base) if base else FaceNet(str(recipe.network), recipe.side)).to(where)
-    learning, validation = _split(_read(folder, net.side), recipe)
+    learning, validation = _split(_read(folder, net.side, recipe.crop), recipe)
 
     before = pair_accuracy(net, validation)
     checkpoint = output.with_name(output.name + ".checkpoint")
@@ -171,13 +178,24 @@ def _device(name: str | None) -> torch.device:
         raise OptionError(f"PyTorch cannot use the device {name}") from error
 
 
-def _read(folder: str | os.PathLike[str], side: int) -> Animals:
-    def read(paths: list[Path]) -> list[Sample]:
-        return list(threads.each(lambda path: Sample.of(load(path).pixels, side), paths))
+def _read(folder: str | os.PathLike[str], side: int, crop: bool) -> Animals:
+    """The views that the model will be given when it is used."""
+    framer = framer_for(Options(crop=crop))
 
-    animals = {
-        animal: read(paths) for animal, paths in labelled_photos(folder).items() if len(paths) > 1
+    def read(path: Path) -> Sample | None:
+        view = framer.view(load(path))
+        if {"blank", *UNFRAMED}.isdisjoint(view.framing.flaws):
+            return Sample.of(view.pixels, side)
+        log.warning("left out: %s", advice(view))
+        return None
+
+    samples = {
+        animal: list(filter(None, threads.each(read, paths)))
+        for animal, paths in labelled_photos(folder).items()
     }
+    animals = {animal: own for animal, own in samples.items() if len(own) > 1}
+    for animal in sorted(samples.keys() - animals.keys()):
+        log.warning("left out: %s has fewer than two photos to learn from", animal)
     if len(animals) < MIN_ANIMALS:
         raise TrainingError(
             f"too little to train on: it takes {MIN_ANIMALS} animal folders with two or more "

@@ -48,6 +48,13 @@ def test_only_the_first_run_compiles_and_it_says_so(tmp_path, monkeypatch):
         subprocess.run(words, capture_output=True, text=True, check=True) for _ in range(2)
     )
     assert (first.stderr[:9], second.stderr, second.stdout) == ("Compiling", "", first.stdout)
+    for pattern in ("*.nbc", "*.nbi"):  # as a power cut leaves them
+        for path in tmp_path.rglob(pattern):
+            path.write_bytes(b"")
+        again, mended = (
+            subprocess.run(words, capture_output=True, text=True, check=True) for _ in range(2)
+        )
+        assert (again.stdout, mended.stderr) == (first.stdout, "")
 
 
 def test_json_carries_the_evidence(run, folder, views):

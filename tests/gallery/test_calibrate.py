@@ -72,6 +72,26 @@ def test_a_model_without_thresholds_gets_them(gallery, burst):
     assert thresholds.unknown < 1e-9 < 0.5 <= thresholds.match < 1
 
 
+@pytest.mark.parametrize(
+    "setting", [{"crop": False}, {"exhaustive": True}, {"rotation": True}, {"scale": True}], ids=str
+)
+def test_calibrating_other_settings_leaves_the_usual_thresholds(
+    gallery, burst, setting, monkeypatch
+):
+    monkeypatch.setattr(calibrate, "MAX_QUERIES", 2)
+    query = sorted((burst / "queries" / "0003").iterdir())
+    gallery.calibrate(**setting)
+    assert gallery.identify(*query).thresholds.calibration == "bundled"
+    assert gallery.identify(*query, **setting).thresholds.calibration == "gallery"
+
+
+def test_a_stranger_is_searched_for_as_hard_as_a_real_one(gallery, monkeypatch):
+    fit, seen = calibrate.fit_limits, []
+    monkeypatch.setattr(calibrate, "fit_limits", lambda *a: (seen.extend(a[1][0]), fit(*a))[1])
+    gallery.calibrate(method="dense")
+    assert min(trial.as_stranger.examined.sum() for trial in seen) >= 5
+
+
 def test_too_few_photos(run, folder):
     done = run("calibrate", "--gallery", folder)
     assert done.exit_code == 1

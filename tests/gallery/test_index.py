@@ -131,6 +131,45 @@ def test_a_bad_photo_is_reported_and_clutter_is_not(folder, ask, caplog):
     assert "cut.jpg: cut off" in warning
 
 
+@pytest.mark.parametrize("name", ["#recycle", "#snapshot", "@Recently-Snapshot", "@Recycle"])
+def test_a_bin_or_a_snapshot_is_no_animal(folder, ask, name):
+    (folder / name).mkdir()
+    (folder / "0002").rename(folder / name / "0002")
+    assert (ask().animal, len(ask().candidates)) == (None, 5)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("0002/.1.jpg.icloud", "only in the cloud"),
+        (".0002.jpg.icloud", "only in the cloud"),
+        ("0002/March/1.JXL", "not a JPEG"),
+        ("0002/1.gif", "not a JPEG"),
+        ("0002/1.jpg", "its start is damaged"),
+        ("0002/1.mov", "a clip is not read"),
+    ],
+)
+def test_an_animal_that_cannot_be_read_is_not_called_unknown(folder, views, name, cause):
+    shutil.rmtree(folder / "0002")
+    gallery = bm.Gallery.open(folder)
+    assert gallery.identify(*views(2)).verdict == "unknown"
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_text("not for us")
+    result = gallery.identify(*views(2))
+    assert (result.verdict, "no photo of 0002 can be read" in result.reason) == ("review", True)
+    file, animal = gallery.check()
+    assert (cause in file.message, animal.kind, animal.animals) == (True, "unreadable", ("0002",))
+    with pytest.raises(bm.GalleryError, match="merge"):
+        gallery.rename("0001", "0002")
+
+
+def test_a_folder_without_photos_is_reported_and_a_raw_twin_is_not(folder):
+    (folder / "0001/1.CR3").write_text("raw")
+    (folder / "0009").mkdir()
+    (folder / "0009/scan.pdf").write_text("scan")
+    assert bm.Gallery.open(folder).index().left_out == ("0009: holds files, but no photo",)
+
+
 def test_names_as_people_make_them(folder, ask, caplog):
     (folder / "0002" / "March").mkdir()
     (folder / "0002" / "1.jpg").rename(folder / "0002" / "March" / "IMG 1.JPG")

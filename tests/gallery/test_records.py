@@ -11,10 +11,12 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from PIL import Image
 
 import bovid_match as bm
 from bovid_match.gallery import ids
-from bovid_match.photos.decode import load
+from bovid_match.photos.decode import Upload, load
+from bovid_match.runtime import MODELS
 
 
 @pytest.fixture
@@ -221,6 +223,61 @@ def test_check_finds_each_kind_of_fault(gallery, views):
         ("misfiled", ("0003", "0002")),
         ("poor", ("0004",)),
     ]
+
+
+def test_a_merge_counts_all_the_photos_and_nothing_else(run, folder):
+    (folder / "0001/notes.txt").write_text("lame")
+    done = run("gallery", "rename", "0001", "0002", "--merge", "--gallery", folder)
+    assert done.stdout == "0002: now has 4 photos\n"
+    assert (folder / "0002/notes.txt").exists()
+
+
+@pytest.mark.parametrize("rows", ["no header", "animal,photo\n1,gone.jpg", None])
+def test_a_refused_enrolment_leaves_no_gallery(run, tmp_path, rows):
+    (tmp_path / "b.csv").write_text(rows or "")
+    Image.new("RGB", (99, 99)).save(tmp_path / "blank.png")
+    words = ["--batch", tmp_path / "b.csv"] if rows else ["1", tmp_path / "blank.png"]
+    assert run("enroll", *words, "--gallery", tmp_path / "new/herd").exit_code == 1
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_long_file_name_keeps_its_start_and_its_end(gallery, views):
+    names = ["UK0123456 00007 spring inspection north barn left side 1", "Łaciata " * 40 + "IMG_17"]
+    uploads = [Upload(f"{n}.jpg", p.read_bytes()) for n, p in zip(names, views(7), strict=True)]
+    whole, cut = gallery.enroll("7", uploads).photos
+    assert whole == f"7/{names[0]}.jpg"
+    assert (cut[:10], cut[-10:], len(cut.encode()) < 200) == ("7/Łaciata ", "IMG_17.jpg", True)
+
+
+def test_each_stage_is_on_the_disk_before_the_next_begins(gallery, change, monkeypatch):
+    unsynced, fsync, rename, stages = set(), os.fsync, os.rename, []
+
+    def renamed(old, new):
+        if not stages or "pending.json" in str(old):
+            stages.append(set(unsynced))
+        unsynced.update(os.stat(Path(path).parent).st_ino for path in (old, new))
+        rename(old, new)
+
+    def replaced(old, new):
+        unsynced.add(os.stat(Path(new).parent).st_ino)
+        rename(old, new)
+
+    monkeypatch.setattr(os, "rename", renamed)
+    monkeypatch.setattr(os, "replace", replaced)
+    monkeypatch.setattr(os, "fsync", lambda fd: (unsynced.discard(os.fstat(fd).st_ino), fsync(fd)))
+    change(gallery)
+    folders = {
+        path.stat().st_ino for path in gallery.path.glob("**") if ".bovid/trash" not in str(path)
+    }
+    assert [own & folders for own in (*stages, unsynced)] == [set()] * 3
+
+
+def test_an_uncalibrated_model_does_not_switch_the_checks_off(gallery, views):
+    options = {"method": "embedding", "model": MODELS / "embedding.onnx", "model_bgr": True}
+    with pytest.raises(bm.ConflictError, match="0002, which is enrolled already"):
+        gallery.enroll("new", views(2), **options)
+    shutil.copy(views(2)[0], gallery.path / "0003/stray.jpg")
+    assert [finding.kind for finding in gallery.check(**options)] == ["misfiled"]
 
 
 def test_the_commands(run, views, tmp_path):

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 import bovid_match as bm
+from benchmarks.bench import COMMAND
 from bovid_match.gallery import folder as folders
 from bovid_match.gallery import index, store
 from bovid_match.matching.dots import dots
@@ -142,3 +145,24 @@ def test_an_animal_that_the_first_stage_misses_is_still_found(register):
         return sum(r.candidates[0].animal == q.name for r, q in zip(results, queries, strict=True))
 
     assert found(Effort(photos=2)) > found(Effort(photos=2, further=0))
+
+
+def test_a_scheduler_that_dies_gets_one_line(folder, views, tmp_path):
+    (batch := tmp_path / "batch.csv").write_text("query,photo_a\n" + f"1,{views(1)[0]}\n" * 9000)
+    serve = """import distributed, time
+cluster = distributed.LocalCluster(
+    n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+)
+print(cluster.scheduler_address, flush=True)
+time.sleep(120)"""
+    ask = f"import bovid_match.cluster as c; c._WAIT = 3; {COMMAND}"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", serve], **pipes) as scheduler:
+        words = ["identify", "--batch", batch, "--gallery", folder, "--method", "embedding"]
+        words += ["--scheduler", scheduler.stdout.readline().strip()]
+        with subprocess.Popen([sys.executable, "-c", ask, *words], **pipes) as command:
+            command.stdout.readline()
+            scheduler.kill()
+            errors = command.communicate(timeout=100)[1]
+    assert (command.returncode, "Traceback" in errors) == (1, False), errors
+    assert "Error: lost the Dask scheduler" in errors

@@ -54,13 +54,6 @@ def test_reports_of_duplicates_and_of_an_evaluation(
     assert (page.count("<svg"), "Really 0009, not enrolled" in page) == (3, True)
 
 
-def test_a_report_never_replaces_a_photo(run, folder, views):
-    assert (
-        run("identify", "--report", folder / "0001/1.jpg", *views(2), "--gallery", folder).exit_code
-        == 2
-    )
-
-
 def test_python_results_draw_themselves(folder, views):
     gallery = bm.Gallery.open(folder)
     result = gallery.identify(*views(2))

@@ -31,7 +31,7 @@ def simulated(rng, animals, enrolled):
 @pytest.mark.parametrize(("animals", "found"), [(1, 0.7), (3, 0.6), (30, 0.4), (3000, 0.05)])
 def test_a_fit_to_30_animals_holds_its_rates_at_any_size(animals, found):
     rng = np.random.default_rng(0)
-    herds = [[Trial(0, simulated(rng, 30, True), other_day=True) for _ in range(300)]]
+    herds = [[Trial.exhaustive(0, simulated(rng, 30, True), other_day=True) for _ in range(300)]]
     scales = {c: fit_limits(fit_weights(herds, c), herds, c) for c in CONTEXTS}
     names = [str(number) for number in range(animals)]
     strangers, members = (

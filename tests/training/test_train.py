@@ -1,13 +1,17 @@
 import shutil
 from itertools import islice
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 import bovid_match as bm
+from bovid_match.photos.decode import load
 from bovid_match.training import loop
 from data_tools import train_models
 from data_tools.render_herd import Plan, render_herd
+from data_tools.synthetic.yard import pasted, yard
 
 TINY = {"network": "sheepfacenet", "side": 32, "epochs": 2, "batch_size": 4, "device": "cpu"}
 
@@ -43,6 +47,22 @@ def test_fine_tuning_starts_from_the_bundled_model(tmp_path):
     assert min(report.pair_accuracy_before, report.pair_accuracy) > 0.85
     with pytest.raises(bm.GalleryError, match="did not train on, and there are 6"):
         bm.Gallery.open(tmp_path / "gallery").calibrate(method="embedding", model=report.model)
+
+
+def test_it_learns_from_the_heads_that_it_will_be_given(folder, tmp_path, monkeypatch):
+    for path in folder.glob("*/*.jpg"):
+        place = yard(np.random.default_rng(0)) * np.array([0, 1, 0], np.uint8)
+        Image.fromarray(pasted(place, load(path).pixels, (90, 200, 282, 520))).save(path)
+    taught = []
+    monkeypatch.setattr(
+        "bovid_match.training.train.learn",
+        lambda net, animals, recipe, checkpoint, progress: (
+            taught.extend(animals.values()),
+            checkpoint.touch(),
+        ),
+    )
+    bm.train(folder, tmp_path / "m.onnx", **TINY)
+    assert min((sample.pixels[..., 0] > 5).mean() for own in taught for sample in own) > 0.8
 
 
 def test_a_killed_run_resumes_to_the_same_model(folder, tmp_path, monkeypatch):
