@@ -2,7 +2,7 @@
 
 from benchmarks.bench import percent, photos_of, queries_of
 from bovid_match import Options, threads
-from bovid_match.scoring.matcher import Matcher
+from bovid_match.matcher.matcher import Matcher
 
 FOLDS = 3
 FALSE_CLAIMS = 5  # other animals, for each claimed one

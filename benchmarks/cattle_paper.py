@@ -13,10 +13,10 @@ from bovid_match import Options, threads
 from bovid_match.evaluation.dataset import Dataset
 from bovid_match.evaluation.measures import classification
 from bovid_match.features.orb import Orb
+from bovid_match.matcher.matcher import Matcher
 from bovid_match.matching.ransac import ransac
 from bovid_match.photos.decode import load
-from bovid_match.scoring.matcher import Matcher
-from bovid_match.scoring.pairs import match_features
+from bovid_match.search.pairs import match_features
 
 ANIMALS = 22
 # Accuracy on its three sets, milliseconds, and precision, recall and F-measure on the mixed one.

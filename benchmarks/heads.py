@@ -8,9 +8,9 @@ from benchmarks.accuracy import first
 from benchmarks.bench import median_ms, percent, photos_of, queries_of
 from bovid_match import Options, threads
 from bovid_match.features.orb import Orb
+from bovid_match.matcher.matcher import Matcher
 from bovid_match.photos import boxes
 from bovid_match.photos.decode import encoded, load, resize
-from bovid_match.scoring.matcher import Matcher
 from data_tools.synthetic.yard import pasted, yard
 
 

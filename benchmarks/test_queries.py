@@ -5,8 +5,8 @@ import pytest
 import bovid_match as bm
 from benchmarks import peers
 from bovid_match import threads
+from bovid_match.features.embedding import Embedding
 from bovid_match.photos.decode import load
-from bovid_match.scoring.methods import embedding_for
 
 PAIR = "one pair, from pixels to inliers"
 QUERY = "two views, 100 indexed photos"
@@ -44,7 +44,7 @@ def test_query_with_a_peer(timed, herd, peer):
 
 @pytest.mark.parametrize("library", ["bare onnxruntime", "bovid-match"])
 def test_embedding_a_batch(timed, library):
-    embedding = embedding_for(bm.Options())
+    embedding = Embedding.of(bm.Options())
     faces = [
         load(face)
         for face in np.random.default_rng(0).integers(0, 256, (200, 181, 156, 3), dtype=np.uint8)

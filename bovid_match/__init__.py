@@ -18,16 +18,17 @@ from bovid_match.errors import (
 )
 
 if TYPE_CHECKING:
-    from bovid_match.evaluation.protocol import evaluate
-    from bovid_match.gallery.duplicates import Duplicate
+    from bovid_match.evaluation.evaluate import evaluate
     from bovid_match.gallery.gallery import Animal, Gallery, verify
     from bovid_match.gallery.journal import Change
     from bovid_match.gallery.vetting import Finding
+    from bovid_match.matcher.result import Result
     from bovid_match.matching.gms import gms
     from bovid_match.matching.hamming import nearest
     from bovid_match.options import Options
-    from bovid_match.scoring.pairs import PairMatch, match_pair
-    from bovid_match.scoring.results import Candidate, Failure, Result
+    from bovid_match.results.answers import Candidate, Failure
+    from bovid_match.results.duplicate import Duplicate
+    from bovid_match.search.pairs import PairMatch, match_pair
     from bovid_match.training.train import train as train  # not in __all__: it needs the extra
 
 # onnxruntime reads this as it loads. Without it, it keeps a device ID and reports to Microsoft.
@@ -64,18 +65,18 @@ __all__ = [
 # These load on first use, so that `bovid-match --help` does not wait for numba and OpenCV.
 _MODULES = {
     "Animal": "gallery.gallery",
-    "Candidate": "scoring.results",
+    "Candidate": "results.answers",
     "Change": "gallery.journal",
-    "Duplicate": "gallery.duplicates",
-    "Failure": "scoring.results",
+    "Duplicate": "results.duplicate",
+    "Failure": "results.answers",
     "Finding": "gallery.vetting",
     "Gallery": "gallery.gallery",
     "Options": "options",
-    "PairMatch": "scoring.pairs",
-    "Result": "scoring.results",
-    "evaluate": "evaluation.protocol",
+    "PairMatch": "search.pairs",
+    "Result": "matcher.result",
+    "evaluate": "evaluation.evaluate",
     "gms": "matching.gms",
-    "match_pair": "scoring.pairs",
+    "match_pair": "search.pairs",
     "nearest": "matching.hamming",
     "train": "training.train",
     "verify": "gallery.gallery",

@@ -23,6 +23,9 @@ class Network:
         with self.path.open("rb") as file:
             self.digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
+    def __repr__(self) -> str:
+        return f"Network({self.digest})"
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Another machine opens its own copy of a bundled model."""
         return _reopened, (self.path, self.path.parent == models_folder().absolute(), self.digest)
@@ -56,6 +59,11 @@ class Network:
     def error(self, problem: str, cause: Exception | None = None) -> ModelError:
         detail = f" ({' '.join(str(cause).rpartition(' : ')[2].split())[-200:]})" if cause else ""
         return ModelError(f"{self.path}: {problem}{detail}")
+
+
+def digest_of(*settings: object) -> str:
+    """Changes with any field of these frozen objects, and with any network among them."""
+    return hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
 
 
 def opened(path: str | os.PathLike[str]) -> Network:

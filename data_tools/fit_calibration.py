@@ -14,16 +14,16 @@ import numpy as np
 
 from bovid_match import threads
 from bovid_match.cli.console import progress_bar
+from bovid_match.matcher.keys import key_for
+from bovid_match.matcher.matcher import Matcher
 from bovid_match.options import METHODS, Options
 from bovid_match.photos.decode import Photo, load
 from bovid_match.runtime import models_folder
-from bovid_match.scoring import calibration
+from bovid_match.scoring import calibration_file
 from bovid_match.scoring.calibration import Calibration
-from bovid_match.scoring.cascade import EVERY_ANIMAL
-from bovid_match.scoring.fitting import Trial, Trials, fit_limits, fit_weights
+from bovid_match.scoring.fitting import Trial, Trials, fit_thresholds, fit_weights
 from bovid_match.scoring.fusion import CONTEXTS
-from bovid_match.scoring.matcher import Matcher
-from bovid_match.scoring.simple_methods import KeypointMethod
+from bovid_match.search.settings import EVERY_ANIMAL
 from data_tools.herds import LICENSED_SETS, SETS, day_of, train_animals
 from data_tools.synthetic import breed, photograph
 
@@ -35,6 +35,7 @@ class Animal:
     gallery: Sequence[Photo]
     queries: Sequence[Sequence[Photo]]
     dated: bool = False
+    mirrored: bool = False
 
 
 def real_draws(data: Path, name: str) -> list[list[Animal]]:
@@ -78,7 +79,7 @@ def _mirrored(animal: Animal) -> Animal:
     def flip(photos: Sequence[Photo]) -> list[Photo]:
         return [load(photo.pixels[:, ::-1]) for photo in photos]
 
-    return Animal(flip(animal.gallery), [flip(query) for query in animal.queries], True)
+    return Animal(flip(animal.gallery), [flip(query) for query in animal.queries], True, True)
 
 
 def synthetic_animals(marked: bool) -> Iterator[Animal]:
@@ -96,10 +97,12 @@ def synthetic_animals(marked: bool) -> Iterator[Animal]:
         yield Animal(photos[6:], [photos[0:2], photos[2:4], photos[4:6]])
 
 
+def _part_of(draws: Sequence[Sequence[Animal]]) -> list[list[Animal]]:
+    """For the keypoint methods, which are ten times slower for each photo."""
+    return [[replace(a, gallery=a.gallery[:2], queries=a.queries[:2]) for a in draws[0][:12]]]
+
+
 def trials_of(matcher: Matcher, draws: Sequence[Sequence[Animal]]) -> Trials:
-    """The keypoint methods, ten times slower for each photo, get a part of each herd."""
-    if isinstance(matcher.method, KeypointMethod):
-        draws = [[replace(a, gallery=a.gallery[:2], queries=a.queries[:2]) for a in draws[0][:12]]]
     return [trial for herd in draws for trial in _ask_all(matcher, herd)]
 
 
@@ -110,25 +113,23 @@ def _ask_all(matcher: Matcher, herd: Sequence[Animal]) -> Trials:
     asked = [(number, views) for number, animal in enumerate(herd) for views in animal.queries]
 
     def ask(query: tuple[int, Sequence[Photo]]) -> Trial:
-        # Not `weigh`: no threshold should count on a shared place being noticed.
-        evidence = matcher.compare(matcher.views(query[1]), enrolled).evidence
+        # Not `search`: no threshold should count on a shared place being noticed.
+        evidence = matcher.method.compare(matcher.views(query[1]), enrolled).evidence
         return Trial.exhaustive(query[0], evidence, herd[query[0]].dated)
 
-    return list(progress_bar(threads.each(ask, asked), len(asked), matcher.method.keys[0][:16]))
+    return list(progress_bar(threads.each(ask, asked), len(asked), matcher.method.name))
 
 
-def fit(real: list[Trials], synthetic: list[Trials], without: str = "") -> Calibration:
+def fit(
+    real: list[Trials], synthetic: list[Trials], strangers: int, without: str = ""
+) -> Calibration:
     """Synthetic herds help to weigh the terms, but thresholds rest on real animals alone."""
-
-    def kept(trial: Trial) -> Trial:
-        branches = {name: v for name, v in trial.evidence.branches.items() if name != without}
-        return Trial.exhaustive(
-            trial.truth, replace(trial.evidence, branches=branches), trial.other_day
-        )
-
-    herds = [list(map(kept, trials)) for trials in real + synthetic]
-    scales = {c: fit_limits(fit_weights(herds, c), herds[: len(real)], c) for c in CONTEXTS}
-    return Calibration(scales, sum(map(len, real)))
+    herds = [
+        [Trial.exhaustive(t.truth, t.evidence.without(without), t.other_day) for t in trials]
+        for trials in real + synthetic
+    ]
+    scales = {c: fit_thresholds(fit_weights(herds, c), herds[: len(real)], c) for c in CONTEXTS}
+    return Calibration(scales, strangers)
 
 
 @click.command(help=__doc__)
@@ -136,23 +137,23 @@ def fit(real: list[Trials], synthetic: list[Trials], without: str = "") -> Calib
 @click.argument("names", nargs=-1, type=click.Choice([*METHODS, "gms-paper"]))
 @click.option("--licensed-only", is_flag=True, help="Use CC BY and synthetic photos alone.")
 def main(data: Path, names: tuple[str, ...], licensed_only: bool) -> None:
-    path = models_folder() / calibration.FILE_NAME
+    path = models_folder() / calibration_file.FILE_NAME
     real = [real_draws(data, name) for name in (LICENSED_SETS if licensed_only else SETS)]
     synthetic = [[list(synthetic_animals(marked))] for marked in (True, False)]
     for name in names or (*METHODS, "gms-paper"):
         options = Options(preset="paper") if name == "gms-paper" else Options(name)
         # Every animal gets a close look, so that any one can stand for a gallery of one.
         matcher = Matcher(options, effort=EVERY_ANIMAL)
-        method = matcher.method
-        herds = real, [] if isinstance(method, KeypointMethod) else synthetic
+        is_slow = matcher.method.branches[0].ranks_alone
+        herds = (list(map(_part_of, real)), []) if is_slow else (real, synthetic)
         trials = [[trials_of(matcher, herd) for herd in group] for group in herds]
-        # A second key is the same method without the embedding, for users' own models.
-        fitted = {
-            key: fit(trials[0], trials[1], without)
-            for key, without in zip(method.keys, ("", "embedding"), strict=False)
-        }
-        others = {key: c for key, c in calibration.read(path).items() if key.split("/")[0] != name}
-        calibration.write(path, others | fitted)
+        strangers = sum(bool(a.queries) and not a.mirrored for draws in herds[0] for a in draws[0])
+        # Beside a user's own model, the other branches need weights without the embedding.
+        left_out = ("", "embedding") if name == "hybrid" else ("",)
+        calibration_file.update(
+            path,
+            {key_for(options, own): fit(trials[0], trials[1], strangers, own) for own in left_out},
+        )
 
 
 if __name__ == "__main__":

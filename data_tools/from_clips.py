@@ -21,8 +21,7 @@ from bovid_match.options import Options
 from bovid_match.photos import video
 from bovid_match.photos.clips import is_clip
 from bovid_match.photos.decode import encoded, original
-from bovid_match.photos.framing import View
-from bovid_match.scoring.methods import framer_for
+from bovid_match.photos.framing import Framer, View
 
 
 def build(clips: Path, folder: Path, frames: int, train_share: float, seed: int) -> None:
@@ -45,11 +44,11 @@ def build(clips: Path, folder: Path, frames: int, train_share: float, seed: int)
 
 
 def _views(clips: list[Path], frames: int) -> Iterator[View]:
-    framer = framer_for(Options())
+    framer = Framer.of(Options())
     for clip in clips:
         try:
             views = map(framer.view, video.best_frames(clip, "", framer, frames))
-            yield from (view for view in views if not view.framing.flaws)
+            yield from (view for view in views if not view.flaws)
         except PhotoError as error:
             click.echo(f"left out: {error}", err=True)
 

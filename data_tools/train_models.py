@@ -10,9 +10,9 @@ import click
 import torch
 
 from bovid_match.cli.console import progress_bar
-from bovid_match.features import dense
+from bovid_match.features import dense, thumbnail
 from bovid_match.runtime import MODELS, Network
-from bovid_match.scoring import overlay
+from bovid_match.search import overlay
 from bovid_match.training.dense import train_dense
 from bovid_match.training.export import export, export_face_net
 from bovid_match.training.judge import train_judge
@@ -49,7 +49,7 @@ def main(
     output.mkdir(parents=True, exist_ok=True)
     for name in names or RECIPES:
         steps, animals, photos, (synthetic, *real) = RECIPES[name]
-        side = EMBEDDING_SIDE if name == "embedding" else dense.SIDE
+        side = EMBEDDING_SIDE if name == "embedding" else thumbnail.SIDE
         shares = {
             s: n for s, n in zip(SETS, real, strict=True) if s in LICENSED_SETS or not licensed_only
         }
@@ -70,7 +70,7 @@ def main(
 def _train(name: str, sources: list[Source], run: Run, output: Path) -> None:
     path = output / f"{name}.onnx"
     if name == "dense":
-        export(train_dense(sources, run), (1, dense.SIDE, dense.SIDE), path)
+        export(train_dense(sources, run), (1, thumbnail.SIDE, thumbnail.SIDE), path)
     elif name == "judge":
         describe = dense.Dense(Network(output / "dense.onnx")).describe
         export(train_judge(sources, describe, run), (3, overlay.SIDE, overlay.SIDE), path)

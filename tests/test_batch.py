@@ -1,7 +1,7 @@
 import pytest
 
 from bovid_match import BatchError
-from bovid_match.batch import Row, read_batch
+from bovid_match.tables.batch import Row, read_batch
 
 CLEAN = "query,photo_a,photo_b\n0042,Kühe/a.jpg,b.jpg\nclaim 2,c.jpg,\n"
 

@@ -35,7 +35,7 @@ def evaluate(
     FOLDER holds gallery/ and queries/, or one folder for each animal, which is then split.
     """
     if plot_file:  # before the long part, in case the extra is missing
-        from bovid_match.evaluation.plots import plot
+        from bovid_match.reports.plots import plot
     found = bm.evaluate(folder, progress=progress_bar, **options)
     if format_name == "json":
         click.echo(json.dumps(found.to_dict()))

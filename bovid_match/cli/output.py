@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bovid_match import spreadsheet
 from bovid_match.cli.console import printable
+from bovid_match.tables import spreadsheet
 
 if TYPE_CHECKING:
     from bovid_match import Change, Failure, Result

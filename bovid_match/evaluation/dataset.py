@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bovid_match import threads
 from bovid_match.errors import GalleryError, PhotoError
+from bovid_match.evaluation.protocol import Query
 from bovid_match.gallery import folder
 from bovid_match.photos.decode import day_taken, load
 
@@ -23,6 +24,14 @@ class Dataset:
 
     gallery: dict[str, list[Path]]
     queries: dict[str, list[list[Path]]]
+
+    @property
+    def gallery_photos(self) -> list[tuple[str, Path]]:
+        return [(animal, photo) for animal, own in self.gallery.items() for photo in own]
+
+    def all_queries(self, views: int | None = None) -> list[Query]:
+        """With only the first `views` photos of each."""
+        return [Query(a, photos[:views]) for a, own in self.queries.items() for photos in own]
 
 
 def labelled_photos(root: str | os.PathLike[str]) -> dict[str, list[Path]]:

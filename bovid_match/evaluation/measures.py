@@ -1,20 +1,12 @@
 """Measures as shares from 0 to 1: arrays in, numbers out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
+from bovid_match.results.evaluation import Estimate
+
 _RESAMPLES = 500
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its 95% confidence interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 def over_animals(measure: Callable[[np.ndarray], float], animals: np.ndarray) -> Estimate:

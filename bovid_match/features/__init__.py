@@ -1,5 +1,1 @@
-"""From pixels to descriptors. Every back end is an `Extractor`."""
-
-from bovid_match.features.base import Extractor, Features
-
-__all__ = ["Extractor", "Features"]
+"""From views to descriptors. Every back end is an `Extractor`."""

@@ -6,28 +6,20 @@ from functools import cache
 import numpy as np
 
 from bovid_match.features.base import Features, extracted
-from bovid_match.photos.decode import Photo, resize
+from bovid_match.features.thumbnail import SIDE, THUMBNAILS
+from bovid_match.photos.decode import Photo
 from bovid_match.runtime import Network
 
-SIDE = 160  # pixels; finer detail kept raising accuracy from 96 up to here
 CELL = 4  # pixels
 GRID = SIDE // CELL
 KEPT_CELLS = 768  # the weightiest half; the rest is mostly background and plain hair
 
 
 @dataclass(frozen=True)
-class Thumbnail:
-    """The photo as a grey square, in place of descriptors. Its one point is the photo's size."""
-
-    key = f"thumbnail/{SIDE}"
-
-    def extract(self, photo: Photo) -> Features:
-        return Features(np.array([photo.size], np.float32), resize(photo.grey, (SIDE, SIDE)))
-
-
-@dataclass(frozen=True)
 class Dense:
     """Points are in cells, weightiest first."""
+
+    kind = Features
 
     network: Network
 
@@ -36,7 +28,7 @@ class Dense:
         return f"dense/{SIDE}/{KEPT_CELLS}/{self.network.digest}"
 
     def extract(self, photo: Photo) -> Features:
-        return self.describe(extracted(Thumbnail(), photo).descriptors)
+        return self.describe(extracted(THUMBNAILS, photo).grey)
 
     def describe(self, thumbnail: np.ndarray) -> Features:
         descriptors, weights = self.network.run(thumbnail[None, None].astype(np.float32))

@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bovid_match.features.base import Features
+from bovid_match.features.base import Arrays
+from bovid_match.options import Options
 from bovid_match.photos.decode import Photo, resize
-from bovid_match.runtime import Network
+from bovid_match.runtime import Network, bundled, opened
 
 MAX_SIDE = 2048  # pixels
 MAX_LENGTH = 65_536  # values in a vector
@@ -52,6 +53,16 @@ class Embedding:
     std: tuple[float, ...] | None = None
     bgr: bool = False
 
+    @classmethod
+    def of(cls, options: Options) -> "Embedding":
+        if options.model is None:
+            return cls(bundled("embedding"))
+        mean, std = (
+            tuple(map(float, values)) if values else None
+            for values in (options.model_mean, options.model_std)
+        )
+        return cls(opened(options.model), options.model_size, mean, std, options.model_bgr)
+
     @property
     def key(self) -> str:
         given = (self.size, self.mean, self.std, self.bgr)
@@ -63,7 +74,7 @@ class Embedding:
         """The fingerprints of the animals that `bovid-match train` showed it."""
         return self.network.metadata.get("trained_on", "").split()
 
-    def extract(self, photo: Photo) -> Features:
+    def embed(self, photo: Photo) -> np.ndarray:
         form = self._input
         pixels = resize(photo.pixels if form.channels == 3 else photo.grey, form.size)
         levels = (np.atleast_3d(pixels)[..., :: -1 if form.bgr else 1] - form.mean) / form.std
@@ -75,9 +86,7 @@ class Embedding:
                 vector = vector.astype(np.float32)
                 if not np.isfinite(vector).all():
                     raise self.network.error("its output holds NaN or infinity")
-                return Features(
-                    np.empty((0, 2), np.float32), vector / (np.linalg.norm(vector) + 1e-20)
-                )
+                return vector / (np.linalg.norm(vector) + 1e-20)
         raise self.network.error(
             f"no output is one vector for an image: {[np.shape(o) for o in outputs]}"
         )
@@ -126,12 +135,19 @@ class Embedding:
             raise self.network.error(f"its metadata {name} is not numbers: {text!r}") from error
 
 
+@dataclass(frozen=True, eq=False)
+class Vector(Arrays):
+    """Int8 `levels` (length,), which `scale` (1,) brings to unit length."""
+
+    levels: np.ndarray
+    scale: np.ndarray
+
+
 @dataclass(frozen=True)
 class Compact:
-    """An embedding in a byte for each value, which moves a cosine by about 0.001.
+    """An embedding in a byte for each value, which moves a cosine by about 0.001."""
 
-    Its one weight scales it to unit length.
-    """
+    kind = Vector
 
     embedding: Embedding
 
@@ -139,8 +155,8 @@ class Compact:
     def key(self) -> str:
         return f"compact/{self.embedding.key}"
 
-    def extract(self, photo: Photo) -> Features:
-        found = self.embedding.extract(photo)
-        levels = np.rint(found.descriptors * (127 / (np.abs(found.descriptors).max() + 1e-20)))
+    def extract(self, photo: Photo) -> Vector:
+        vector = self.embedding.embed(photo)
+        levels = np.rint(vector * (127 / (np.abs(vector).max() + 1e-20)))
         scale = np.array([1 / max(np.sqrt(np.square(levels).sum()), 1)], np.float32)
-        return Features(found.points, levels.astype(np.int8), scale)
+        return Vector(levels.astype(np.int8), scale)

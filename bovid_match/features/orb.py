@@ -14,6 +14,8 @@ from bovid_match.photos.decode import Photo
 class Orb:
     """Keypoints come strongest first, so a prefix of them is a cheap sketch of the photo."""
 
+    kind = Features
+
     keypoints: int = KEYPOINTS
 
     @property
@@ -31,7 +33,12 @@ class Orb:
 
 @dataclass(frozen=True)
 class Sketch:
-    """The strongest ORB keypoints, dressed as dense features. Too few are repeated."""
+    """The strongest ORB keypoints, in cells of the dense grid, for a coarse match.
+
+    Every photo has equally many, so that they stack: a photo with fewer repeats them.
+    """
+
+    kind = Features
 
     orb: Orb
     keypoints: int = 384  # two blocks of the Hamming kernel

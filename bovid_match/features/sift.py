@@ -12,6 +12,8 @@ from bovid_match.photos.decode import Photo
 class Sift:
     """OpenCV's descriptors are whole numbers below 256, so bytes hold them exactly."""
 
+    kind = Features
+
     keypoints: int = KEYPOINTS
 
     @property

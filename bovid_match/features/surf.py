@@ -15,6 +15,8 @@ from bovid_match.photos.decode import Photo
 
 @dataclass(frozen=True)
 class Surf:
+    kind = Features
+
     keypoints: int = KEYPOINTS
 
     def __post_init__(self) -> None:

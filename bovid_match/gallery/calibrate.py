@@ -12,16 +12,16 @@ import numpy as np
 from bovid_match import threads
 from bovid_match.errors import GalleryError
 from bovid_match.features.embedding import Compact, fingerprint
+from bovid_match.matcher.matcher import Matcher
 from bovid_match.photos.decode import day_taken
 from bovid_match.progress import Progress
-from bovid_match.scoring import calibration
-from bovid_match.scoring.calibration import Calibration, Limits, Scale
-from bovid_match.scoring.enrolled import Enrolled
-from bovid_match.scoring.fitting import Trial, fit_limits, fit_weights
+from bovid_match.scoring.calibration import Calibration, CoatThresholds, Scale
+from bovid_match.scoring.fitting import Trial, fit_thresholds, fit_weights
 from bovid_match.scoring.fusion import CONTEXTS
-from bovid_match.scoring.matcher import Matcher
+from bovid_match.search.enrolled import Enrolled
 
 MIN_ANIMALS = 10
+MIN_ANIMALS_TO_REFIT = 2  # a gallery may have shrunk, and so few can only tighten a threshold
 MAX_QUERIES = 300  # enough for a rate of 1%, in a minute or two
 MIN_OTHER_DAY_QUERIES = 100  # fewer cannot place a threshold that 5% fall below
 _PHOTOS_NEEDED = 3  # two make a query and one stays enrolled
@@ -39,6 +39,20 @@ class CalibrationReport:
 
 
 @dataclass(frozen=True)
+class Fit:
+    calibration: Calibration
+    animals: int
+    queries: int
+    other_day_queries: int
+    trusted: bool
+
+    def report(self, path: Path) -> CalibrationReport:
+        return CalibrationReport(
+            str(path), self.animals, self.queries, self.other_day_queries, self.trusted
+        )
+
+
+@dataclass(frozen=True)
 class _Query:
     animal: int
     rows: list[int]
@@ -47,8 +61,9 @@ class _Query:
 
 
 def calibrate(
-    root: Path, enrolled: Enrolled, matcher: Matcher, path: Path, progress: Progress
-) -> CalibrationReport:
+    root: Path, enrolled: Enrolled, matcher: Matcher, progress: Progress, fewest: int = MIN_ANIMALS
+) -> Fit:
+    """The `matcher` must have the bundled calibration, if any, and not the gallery's."""
     models = [e.embedding for e in matcher.describer.extractors if isinstance(e, Compact)]
     seen = {mark for model in models for mark in model.trained_on}
     animals = [
@@ -56,9 +71,9 @@ def calibrate(
         for number, rows in enumerate(enrolled.rows)
         if len(rows) >= _PHOTOS_NEEDED and fingerprint(enrolled.animals[number]) not in seen
     ]
-    if len(animals) < MIN_ANIMALS:
+    if len(animals) < fewest:
         raise GalleryError(
-            f"too few photos to calibrate: it takes {MIN_ANIMALS} animals with {_PHOTOS_NEEDED} photos "
+            f"too few photos to calibrate: it takes {fewest} animals with {_PHOTOS_NEEDED} photos "
             f"each{', that the model did not train on' if seen else ''}, and there are {len(animals)}"
         )
     chosen = np.random.default_rng(0).permutation(animals)[:MAX_QUERIES]
@@ -68,28 +83,18 @@ def calibrate(
 
     def ask(query: _Query) -> Trial:
         views = matcher.views([root / enrolled.entries[row].photo for row in query.rows])
-        rest = enrolled.without(query.hidden)
-        evidence = matcher.weigh(views, rest, query.animal).evidence
-        as_stranger = matcher.weigh(views, enrolled.without(enrolled.rows[query.animal])).evidence
-        return Trial(query.animal, evidence, as_stranger, query.other_day)
+        own = matcher.method.search(views, enrolled.without(query.hidden), query.animal)
+        as_stranger = matcher.method.search(views, enrolled.without(enrolled.rows[query.animal]))
+        return Trial(query.animal, own.evidence, as_stranger.evidence, query.other_day)
 
     trials = list(progress(threads.each(ask, queries), len(queries), "Calibrating"))
     later = [trial for trial in trials if trial.other_day]
     trusted = len(later) >= MIN_OTHER_DAY_QUERIES
-    scales = {
-        c: _scale(c, later if trusted else trials, trusted, matcher.calibration) for c in CONTEXTS
-    }
-    strangers = (
-        len(later)
-        if trusted
-        else matcher.calibration.strangers
-        if matcher.calibration
-        else len(chosen)
-    )
-    calibration.write(
-        path, calibration.read(path) | {matcher.keys[0]: Calibration(scales, strangers)}
-    )
-    return CalibrationReport(str(path), len(chosen), len(queries), len(later), trusted)
+    bundled = matcher.calibration if matcher.is_calibrated else None
+    used = later if trusted else trials
+    scales = {context: _scale(context, used, trusted, bundled) for context in CONTEXTS}
+    strangers = bundled.strangers if bundled and not trusted else len({t.truth for t in used})
+    return Fit(Calibration(scales, strangers), len(chosen), len(queries), len(later), trusted)
 
 
 def _queries(root: Path, enrolled: Enrolled, animal: int) -> list[_Query]:
@@ -105,13 +110,14 @@ def _queries(root: Path, enrolled: Enrolled, animal: int) -> list[_Query]:
 def _scale(context: str, trials: list[Trial], trusted: bool, bundled: Calibration | None) -> Scale:
     base = bundled.scales[context] if bundled else Scale({}, 0.0)
     # A model of the user's own has no weight yet. Beside other branches, a burst would inflate it.
-    if not bundled or (trusted and trials[0].evidence.branches.keys() - base.weights.keys()):
+    unweighted = any(branch.name not in base.weights for branch in trials[0].evidence.branches)
+    if not bundled or (trusted and unweighted):
         base = fit_weights([trials], context)
-    fitted = fit_limits(base, [trials], context)
+    fitted = fit_thresholds(base, [trials], context)
 
-    def merged(old: Limits, new: Limits, coat: str) -> Limits:
+    def merged(old: CoatThresholds, new: CoatThresholds, coat: str) -> CoatThresholds:
         measured = sum(trial.evidence.coat == coat for trial in trials) >= MIN_OTHER_DAY_QUERIES / 2
-        return new if trusted and measured else Limits(old.tails + new.tails, old.ruled_out)
+        return new if trusted and measured else CoatThresholds(old.tails + new.tails, old.ruled_out)
 
     identify, verify = (
         {coat: merged(old[coat], new[coat], coat) for coat in old}

@@ -2,49 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
 
 import numpy as np
 
-from bovid_match.features.flaw import Flaw
-from bovid_match.scoring import explain
+from bovid_match.matcher.matcher import Matcher
+from bovid_match.results.duplicate import Duplicate
 from bovid_match.scoring.calibration import probability
-from bovid_match.scoring.enrolled import Enrolled, Entry
-from bovid_match.scoring.matcher import Matcher
+from bovid_match.search.copies import originals
+from bovid_match.search.enrolled import Enrolled
 
 _VIEWS = 3  # of each animal; all its photos are still met by the other animals' queries
 _SUSPECTS = 3  # for each animal
 _WORTH_A_LOOK = -3.0  # log odds, a score of 0.05; it lists about 3 false pairs for 100 animals
-
-
-@dataclass(frozen=True)
-class Duplicate:
-    """`photos` are each animal's that fit best, and `same_photo` says that one is a copy of the other."""
-
-    animals: tuple[str, str]
-    score: float
-    verdict: Literal["match", "review"]
-    photos: tuple[str, str]
-    sha256: tuple[str, str]
-    same_photo: bool
-
-    @classmethod
-    def of(
-        cls, a: Entry, b: Entry, score: float, sure: bool, same_photo: bool = False
-    ) -> "Duplicate":
-        verdict: Literal["match", "review"] = "match" if sure else "review"
-        return cls(
-            (a.animal, b.animal),
-            score,
-            verdict,
-            (a.photo, b.photo),
-            (a.digest, b.digest),
-            same_photo,
-        )
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def suspects(
@@ -54,23 +24,23 @@ def suspects(
     if animal not in ours.animals or (theirs is None and len(ours.animals) == 1):
         return []
     own = ours.rows[ours.animals.index(animal)]
-    rows = [row for row in own if not Flaw.read(ours.features(Flaw(), row))][:_VIEWS]
+    rows = [row for row in own if not ours.record(row).flaws][:_VIEWS]
     if not rows:
         return []
     others = theirs or ours.without(own)
-    weighing = matcher.weigh([matcher.stored_view(ours, row) for row in rows], others)
-    decision = matcher.decide(weighing.evidence, others.animals)
-    leading = weighing.leading
+    comparison = matcher.method.search([matcher.stored_view(ours, row) for row in rows], others)
+    decision = matcher.decide(comparison.evidence, others.animals)
+    leading = comparison.leading
     found = [
         Duplicate.of(ours.entries[row], entry, 1.0, True, same_photo=True)
         for view, row in enumerate(rows)
-        for entry in explain.copied(weighing, view, others)
+        for entry in originals(comparison, view, others)
     ]
     for other in (n for n in decision.order[:_SUSPECTS] if decision.alone[n] > _WORTH_A_LOOK):
         fit = leading[:, others.rows[other]]
         view, photo = np.unravel_index(fit.argmax(), fit.shape)
         row = others.rows[other][photo]
-        sure = decision.fits[other] and not Flaw.read(others.features(Flaw(), row))
+        sure = decision.fits[other] and not others.record(row).flaws
         found.append(
             Duplicate.of(
                 ours.entries[rows[view]],

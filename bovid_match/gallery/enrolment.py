@@ -8,12 +8,12 @@ from bovid_match.errors import ConflictError, OptionError
 from bovid_match.gallery import journal, records, vetting
 from bovid_match.gallery.index import EmptyGalleryError, Index
 from bovid_match.gallery.journal import Change
+from bovid_match.matcher.matcher import Matcher
 from bovid_match.photos.decode import Photo, PhotoSource
 from bovid_match.photos.framing import View
-from bovid_match.scoring import explain
-from bovid_match.scoring.enrolled import Enrolled
-from bovid_match.scoring.matcher import Matcher
-from bovid_match.scoring.views import advice, load_all, views_of
+from bovid_match.search.copies import originals
+from bovid_match.search.enrolled import Enrolled
+from bovid_match.search.views import load_all, views_of
 
 
 def enroll(
@@ -36,7 +36,7 @@ def enroll(
         new = records.not_yet_filed(root, animal, photos)
         views = [view for view in framed if view.photo in new]
         notes = [f"{photo.name} is enrolled already" for photo in photos if photo not in new]
-        notes += filter(None, map(advice, views))
+        notes += [view.advice for view in views if view.advice]
         if new and not force:
             notes += _vet(index, matcher, views, animal)
         change = Change("enroll", animal, (), tuple(notes), {"forced": force})
@@ -46,8 +46,8 @@ def enroll(
 def _vet(index: Index, matcher: Matcher, views: Sequence[View], animal: str) -> list[str]:
     """Notes on an enrolment that may go ahead."""
     usable = matcher.usable(views)
-    if not usable or usable[0].framing.flaws:
-        raise ConflictError(f"{animal} was not enrolled: {advice(views[0])}")
+    if not usable or usable[0].flaws:
+        raise ConflictError(f"{animal} was not enrolled: {views[0].advice}")
 
     def vet(enrolled: Enrolled) -> list[str]:
         if problem := _conflict(matcher, usable, animal, enrolled):
@@ -65,17 +65,15 @@ def _conflict(
 ) -> str | None:
     """Why these sound views should not be filed under `animal`, together or any one of them."""
     claimed = enrolled.animals.index(animal) if animal in enrolled.animals else None
-    weighing = matcher.weigh(views, enrolled, claimed)
+    comparison = matcher.method.search(views, enrolled, claimed)
     for number, view in enumerate(views):
-        for entry in explain.copied(weighing, number, enrolled):
+        for entry in originals(comparison, number, enrolled):
             if entry.animal != animal:
                 return f"{view.name} is a copy of {entry.photo}, a photo of {entry.animal}"
-    subsets = {"the photos show": slice(None)}
-    subsets |= {f"{view.name} shows": slice(n, n + 1) for n, view in enumerate(views)}
-    for subject, chosen in subsets.items():
-        decision = matcher.decide(
-            weighing.evidence.only(slice(None), chosen), enrolled.animals, claimed
-        )
+    subjects = [("the photos show", comparison.evidence)]
+    subjects += [(f"{v.name} shows", comparison.evidence.of_view(n)) for n, v in enumerate(views)]
+    for subject, evidence in subjects:
+        decision = matcher.decide(evidence, enrolled.animals, claimed)
         if others := [n for n in decision.order[:2] if decision.fits[n] and n != claimed]:
             return f"{subject} {enrolled.animals[others[0]]}, which is enrolled already"
         if decision.verdict == "different":

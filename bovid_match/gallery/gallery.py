@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import chain, groupby
 from operator import attrgetter
@@ -11,25 +11,34 @@ from pathlib import Path
 from typing import Any
 
 from bovid_match import threads
-from bovid_match.batch import Row, read_batch, read_enrolments
 from bovid_match.cluster import Cluster
 from bovid_match.errors import BatchError, BovidError, OptionError
 from bovid_match.gallery import duplicates, folder, ids, journal, records, vetting
-from bovid_match.gallery.calibrate import CalibrationReport, calibrate
-from bovid_match.gallery.duplicates import Duplicate
+from bovid_match.gallery.calibrate import (
+    MIN_ANIMALS,
+    MIN_ANIMALS_TO_REFIT,
+    CalibrationReport,
+    Fit,
+    calibrate,
+)
 from bovid_match.gallery.enrolment import enroll
 from bovid_match.gallery.index import EmptyGalleryError, Index
 from bovid_match.gallery.jobs import Job
 from bovid_match.gallery.journal import Change
+from bovid_match.gallery.thresholds import OwnCalibrations
 from bovid_match.gallery.vetting import Finding
+from bovid_match.matcher import keys
+from bovid_match.matcher.matcher import Matcher, warn_once
+from bovid_match.matcher.result import Result
 from bovid_match.options import Options
 from bovid_match.photos.decode import PhotoSource
 from bovid_match.progress import Progress, silent
-from bovid_match.scoring import calibration
-from bovid_match.scoring.cascade import BRIEF, Effort
-from bovid_match.scoring.matcher import Matcher
-from bovid_match.scoring.results import Failure, Result
-from bovid_match.scoring.views import load_all
+from bovid_match.results.answers import Failure
+from bovid_match.results.duplicate import Duplicate
+from bovid_match.scoring import calibration_file
+from bovid_match.search.settings import BRIEF, Effort
+from bovid_match.search.views import load_all
+from bovid_match.tables.batch import Row, read_batch, read_enrolments
 
 StrPath = str | os.PathLike[str]
 
@@ -69,7 +78,7 @@ class Gallery:
         self._progress, self._scheduler = progress, scheduler
         self._each: threads.Each = Cluster(scheduler) if scheduler else threads.each
         self._index = Index(self.path, progress, self._each)
-        self._calibration = self.path / ".bovid" / calibration.FILE_NAME
+        self._calibrations = OwnCalibrations(self.path, self._index)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens the folder afresh, and shows no progress."""
@@ -113,7 +122,7 @@ class Gallery:
         Unless forced, it raises `ConflictError` if they show another animal or are all unusable.
         """
         given = _listed(photos, "photos")
-        matcher = self._matcher(options).for_vetting()
+        matcher = Matcher(Options(**options)) if force else self._vetter(options)
         return enroll(self.path, self._index, matcher, ids.new_id(animal), given, force)
 
     def enroll_batch(
@@ -129,7 +138,7 @@ class Gallery:
             except BovidError as error:
                 return Failure(row.animal, str(error))
 
-        self._matcher(options)
+        Matcher(Options(**options))  # so that a bad option fails at once, and not in every row
         return map(one, read_enrolments(path))
 
     def rename(self, animal: str, new: str, merge: bool = False) -> Change:
@@ -183,7 +192,7 @@ class Gallery:
         ]
         found = [*unreadable, *vetting.similar_ids(own.animal for own in self.list())]
         with suppress(EmptyGalleryError):
-            job = self._vetting_job(options)
+            job = self._job(self._vetter(options, BRIEF))
             entries, unread = job.use(attrgetter("entries", "unread"))
             found += map(vetting.unread, unread)
             found += filter(
@@ -197,9 +206,9 @@ class Gallery:
         """Pairs of IDs that may be one animal, best first: within this gallery, or `against` another."""
         if against is not None and not isinstance(against, Gallery):
             against = Gallery(against, self._progress, self._scheduler)
-        job = self._vetting_job(options)
+        job = self._job(self._vetter(options, BRIEF))
         other = (
-            against._vetting_job(options)
+            against._job(against._vetter(options, BRIEF))
             if against and not against.path.samefile(self.path)
             else None
         )
@@ -214,19 +223,33 @@ class Gallery:
 
     def calibrate(self, **options: Any) -> CalibrationReport:
         """Fit the thresholds of a method to this gallery, and keep them for later calls."""
-        matcher = Matcher(Options(**options))
+        chosen = Options(**options)
+        fit = self._fit(chosen, MIN_ANIMALS)
+        calibration_file.update(self._calibrations.path, {keys.key_for(chosen): fit.calibration})
+        return fit.report(self._calibrations.path)
+
+    def _fit(self, options: Options, fewest: int) -> Fit:
+        matcher = Matcher(replace(options, box=None))
         return self._index.use(
             matcher.describer,
-            lambda enrolled: calibrate(
-                self.path, enrolled, matcher, self._calibration, self._progress
-            ),
+            lambda enrolled: calibrate(self.path, enrolled, matcher, self._progress, fewest),
         )
 
     def _matcher(self, options: dict[str, Any], effort: Effort | None = None) -> Matcher:
-        return Matcher(Options(**options), self._calibration, effort)
+        chosen = Options(**options)
+        own = self._calibrations.find(
+            chosen, lambda wanted: self._fit(wanted, MIN_ANIMALS_TO_REFIT).calibration
+        )
+        return Matcher(chosen, own, effort)
 
-    def _vetting_job(self, options: dict[str, Any]) -> Job:
-        return self._job(self._matcher(options, BRIEF).for_vetting())
+    def _vetter(self, options: dict[str, Any], effort: Effort | None = None) -> Matcher:
+        """With no thresholds nothing would ever be found wrong, so the default method stands in."""
+        matcher = self._matcher(options, effort)
+        if matcher.is_calibrated or matcher.options.model is None:
+            return matcher
+        warn_once("this model has no thresholds yet, so the default method does the checking")
+        kept = ("false_match_rate", "crop", "box", "detector")
+        return self._matcher({name: options[name] for name in kept if name in options}, effort)
 
     def _job(self, matcher: Matcher) -> Job:
         self._index.use(matcher.describer, lambda enrolled: None)

@@ -74,7 +74,7 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def gist(animal: str) -> str:
+def simplified(animal: str) -> str:
     """What is left of an ID without its case, its spaces and its numbers' leading zeros."""
     return re.sub(r"(?<!\d)0+(?=\d)", "", "".join(folded(animal).split()))
 

@@ -9,15 +9,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from bovid_match import threads
 from bovid_match.errors import GalleryError, PhotoError
-from bovid_match.features import Extractor, Features
+from bovid_match.features.base import Stored
 from bovid_match.gallery import folder, journal, store
 from bovid_match.gallery.folder import Listing, PhotoFile
 from bovid_match.photos.decode import load
 from bovid_match.progress import Progress
-from bovid_match.scoring.enrolled import Describer, Enrolled, Entry
+from bovid_match.search.enrolled import Describer, Enrolled, Entry
 from bovid_match.threads import Outcome
 
 log = logging.getLogger(__name__)
@@ -217,13 +218,13 @@ class Index:
                 self._report([self._unreadable[path]])
 
     def _fetch(
-        self, describer: Describer, extractor: Extractor, entries: Sequence[Entry]
-    ) -> list[Features]:
+        self, describer: Describer, stored: Stored[Any], entries: Sequence[Entry]
+    ) -> list[Any]:
         """Features are gone from the index if another process has just pruned or rebuilt it."""
-        key = describer.key(extractor)
+        key = describer.key(stored)
         if len(entries) == 1:  # a close look, which must be at the photo as it is now
             self._check_unchanged(entries[0].photo)
-        found = self._opened().get(key, [entry.digest for entry in entries])
+        found = self._opened().get(key, stored.kind, [entry.digest for entry in entries])
         for entry in (entry for entry in entries if entry.digest not in found):
             with suppress(PhotoError):
                 digest, features = _describe(self._root, describer, [key], entry.photo)

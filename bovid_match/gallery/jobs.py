@@ -7,16 +7,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from bovid_match.batch import Row
 from bovid_match.errors import BatchError, BovidError, ClusterError
 from bovid_match.gallery import duplicates, vetting
-from bovid_match.gallery.duplicates import Duplicate
 from bovid_match.gallery.ids import checked_id
 from bovid_match.gallery.index import Index
+from bovid_match.matcher.matcher import Matcher
+from bovid_match.matcher.result import Result
 from bovid_match.progress import silent
-from bovid_match.scoring.enrolled import Enrolled, Entry
-from bovid_match.scoring.matcher import Matcher
-from bovid_match.scoring.results import Failure, Result
+from bovid_match.results.answers import Failure
+from bovid_match.results.duplicate import Duplicate
+from bovid_match.search.enrolled import Enrolled, Entry
+from bovid_match.tables.batch import Row
 from bovid_match.threads import Outcome
 
 

@@ -1,9 +1,7 @@
 """The index's SQLite file: features by photo content, and the content last seen at each path."""
 
 import hashlib
-import json
 import logging
-import math
 import os
 import sqlite3
 import tempfile
@@ -13,21 +11,19 @@ import weakref
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import numpy as np
 import platformdirs
 
 from bovid_match.errors import GalleryError
-from bovid_match.features import Features
+from bovid_match.features.base import Kind, Packable
 from bovid_match.threads import Outcome
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1  # raise it when the tables, the packing or the decoding of photos changes
+FORMAT_VERSION = 2  # raise it when the tables, the packing or the decoding of photos changes
 _WAIT_FOR_WRITER, _SILENT_WAIT = 120.0, 2.0  # seconds
 _MOST_SOUGHT = 900  # photos; only a stack of the whole gallery asks for more
 _SCHEMA = f"""
@@ -40,7 +36,7 @@ _SCHEMA = f"""
     COMMIT;
 """
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB 'features_[0-9a-f]*'"
-Described = tuple[str, dict[str, Features]]  # a photo's digest, and its features by key
+Described = tuple[str, dict[str, Packable]]  # a photo's digest, and its features by key
 # Trouble with the disk or with another process, which a rebuild would not cure.
 _NOT_DAMAGE = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "NOMEM")
 
@@ -96,7 +92,7 @@ class Store:
         if version == 0:
             self._transact(lambda database: database.executescript(_SCHEMA))
         elif version != FORMAT_VERSION:
-            raise DamagedIndexError(f"the index has format {version}, not {FORMAT_VERSION}")
+            raise DamagedIndexError("the index is from another version of bovid-match")
 
     def discard(self) -> None:
         """Empty the file where it is: Windows cannot delete it while a server has it open."""
@@ -152,7 +148,7 @@ class Store:
         """In one transaction. Each key has a table, so that small features lie close together."""
         if not self._writable:
             return
-        rows = [(_table(k), digest, _pack(f)) for digest, own in photos for k, f in own.items()]
+        rows = [(_table(k), digest, f.pack()) for digest, own in photos for k, f in own.items()]
 
         def insert(database: sqlite3.Connection) -> None:
             database.execute("BEGIN IMMEDIATE")
@@ -167,13 +163,16 @@ class Store:
 
         self._transact(insert)
 
-    def get(self, key: str, digests: Sequence[str]) -> dict[str, Features]:
+    def get(self, key: str, kind: type[Kind], digests: Sequence[str]) -> dict[str, Kind]:
         found = {}
         for digest, checksum, blob in self._select("digest, checksum, arrays", key, digests):
             # SQLite checks its own structure, but not the contents of a value.
             if not isinstance(blob, bytes) or zlib.crc32(blob) != checksum:
                 raise DamagedIndexError("the index holds damaged features")
-            found[digest] = _unpack(blob)
+            try:
+                found[digest] = kind.unpack(blob)
+            except (ValueError, TypeError, KeyError) as error:
+                raise DamagedIndexError(f"the index holds strange features ({error})") from error
         return found
 
     def _select(self, columns: str, key: str, digests: Sequence[str]) -> Iterator[Any]:
@@ -218,28 +217,3 @@ def _overwrite_with_empty(database: sqlite3.Connection) -> None:
 
 def _table(key: str) -> str:
     return "features_" + hashlib.sha256(key.encode()).hexdigest()[:16]
-
-
-def _pack(features: Features) -> bytes:
-    """One line of JSON with each array's type and shape, and then their bytes."""
-    header = json.dumps([(array.dtype.str, array.shape) for array in features.arrays]).encode()
-    padded = header.ljust(len(header) | 7) + b"\n"
-    return b"".join([padded, *(array.tobytes() for array in features.arrays)])
-
-
-def _unpack(blob: bytes) -> Features:
-    header = blob[: blob.index(b"\n") + 1]
-    return Features(
-        *(np.ndarray(shape, kind, blob, start) for shape, kind, start in _layout(header))
-    )
-
-
-@lru_cache(maxsize=256)
-def _layout(header: bytes) -> list[tuple[list[int], np.dtype[Any], int]]:
-    layout, start = [], len(header)
-    for name, shape in json.loads(header):
-        if (kind := np.dtype(name)).kind not in "iuf":
-            raise DamagedIndexError("the index holds features that are not numbers")
-        layout.append((shape, kind, start))
-        start += kind.itemsize * math.prod(shape)
-    return layout

@@ -8,11 +8,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bovid_match.features.flaw import Flaw
 from bovid_match.gallery import ids
-from bovid_match.photos.quality import ADVICE, worst
-from bovid_match.scoring.enrolled import Enrolled, Entry
-from bovid_match.scoring.matcher import Matcher
+from bovid_match.matcher.matcher import Matcher
+from bovid_match.photos import quality
+from bovid_match.search.enrolled import Enrolled, Entry
 
 
 @dataclass(frozen=True)
@@ -31,14 +30,14 @@ def examine(matcher: Matcher, entry: Entry, enrolled: Enrolled) -> Finding | Non
     row = bisect_left(enrolled.entries, entry)
     if enrolled.entries[row : row + 1] != [entry]:  # removed since the check began
         return None
-    if flaw := worst(Flaw.read(enrolled.features(Flaw(), row))):
-        return Finding("poor", (entry.animal,), entry.photo, f"{entry.photo} {ADVICE[flaw]}")
+    if advice := quality.advice(entry.photo, enrolled.record(row).flaws):
+        return Finding("poor", (entry.animal,), entry.photo, advice)
     rest = enrolled.without([row])
     if entry.animal not in rest.animals:
         return None
     claimed = rest.animals.index(entry.animal)
-    weighing = matcher.compare([matcher.stored_view(enrolled, row)], rest, claimed)
-    decision = matcher.decide(weighing.evidence, rest.animals, claimed)
+    comparison = matcher.method.compare([matcher.stored_view(enrolled, row)], rest, claimed)
+    decision = matcher.decide(comparison.evidence, rest.animals, claimed)
     best = int(np.argmax(decision.alone))
     if best != claimed and decision.fits[best] and not decision.fits[claimed]:
         other = rest.animals[best]
@@ -59,7 +58,7 @@ def unread(animal: str) -> Finding:
 def similar_ids(animals: Iterable[str]) -> Iterator[Finding]:
     groups = defaultdict(list)
     for animal in animals:
-        groups[ids.gist(animal)].append(animal)
+        groups[ids.simplified(animal)].append(animal)
     for group in (group for group in groups.values() if len(group) > 1):
         names = " and ".join(f'"{animal}"' for animal in group)
         yield Finding(

@@ -1,1 +1,1 @@
-"""From a file to views: decode, pick frames, find the head, judge the quality."""
+"""From a file to views: decode, pick frames, find the head, check the quality."""

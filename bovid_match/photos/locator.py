@@ -1,5 +1,6 @@
 """Read the bundled head locator."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -7,11 +8,10 @@ import numpy as np
 
 from bovid_match.photos import boxes
 from bovid_match.photos.decode import resize
+from bovid_match.photos.settings import FRAMING
 from bovid_match.runtime import Network
 
 SIDE = 192  # pixels
-_FAINTEST = 0.15  # confidence; weaker peaks are seldom heads
-_SAME_HEAD = 0.45  # share of the smaller box that lies in a surer one
 _MOST_HEADS = 20
 
 
@@ -53,7 +53,7 @@ def look(network: Network, pixels: np.ndarray, region: np.ndarray = boxes.WHOLE)
     )
     heads = []
     for row, column in np.argwhere(
-        (heat >= cv2.dilate(heat, np.ones((3, 3)))) & (heat > _FAINTEST)
+        (heat >= cv2.dilate(heat, np.ones((3, 3)))) & (heat > FRAMING.faintest_head)
     ):
         near = np.s_[..., max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2]
         say = heat[near] ** 2
@@ -64,12 +64,12 @@ def look(network: Network, pixels: np.ndarray, region: np.ndarray = boxes.WHOLE)
     return Look(region, float(kind[0]), float(kind[1]), turns, distinct(heads), mask)
 
 
-def distinct(heads: list[Head]) -> list[Head]:
+def distinct(heads: Iterable[Head]) -> list[Head]:
     kept: list[Head] = []
     for head in sorted(heads, key=lambda head: -head.confidence):
         if len(kept) < _MOST_HEADS and all(
             boxes.area(boxes.common(head.face, other.face))
-            < _SAME_HEAD * min(boxes.area(head.face), boxes.area(other.face))
+            < FRAMING.same_head * min(boxes.area(head.face), boxes.area(other.face))
             for other in kept
         ):
             kept.append(head)

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from bovid_match.photos.decode import Photo, resize
+from bovid_match.photos.settings import FRAMING
 
 COATS = ("marked", "plain")
-_BOLD = 6.5  # 90% of the Holstein training photos are above it, and 97% of the plain cattle below
-_SURELY_PLAIN = 4.5  # half of the plain cattle are below it, and nine sheep in ten
 
 
 def boldness(photo: Photo) -> float:
-    """How much steeper the strongest edges in the middle of the photo are than the usual ones."""
+    """The 96th percentile of the slopes in the middle of the photo, over their median."""
     middle = resize(photo.grey, (48, 48))[3:-6, 8:-8].astype(np.float32)
     dark, light = np.quantile(middle, [0.03, 0.99])
     slopes = np.hypot(*np.gradient(np.clip((middle - dark) / (light - dark + 1e-3), 0, 1)))
@@ -21,7 +20,7 @@ def boldness(photo: Photo) -> float:
 
 def coat(boldnesses: Sequence[float] | np.ndarray) -> str:
     """One of COATS, for the views of one animal."""
-    return "marked" if np.mean(boldnesses) > _BOLD else "plain"
+    return "marked" if np.mean(boldnesses) > FRAMING.bold else "plain"
 
 
 def plainness(boldnesses: np.ndarray) -> float:
@@ -29,4 +28,6 @@ def plainness(boldnesses: np.ndarray) -> float:
 
     Plain faces are named on less evidence, so a blaze in soft light must not pass for one.
     """
-    return float(np.clip((_BOLD - np.mean(boldnesses)) / (_BOLD - _SURELY_PLAIN), 0, 1))
+    return float(
+        np.clip((FRAMING.bold - np.mean(boldnesses)) / (FRAMING.bold - FRAMING.surely_plain), 0, 1)
+    )

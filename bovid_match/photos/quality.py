@@ -1,23 +1,20 @@
-"""Judge whether a picture can be compared, and say what to retake."""
+"""Tell whether a picture can be compared, and say what to retake."""
 
 from collections.abc import Collection
 
 import cv2
 import numpy as np
 
-from bovid_match.photos.decode import fitted
+from bovid_match.photos.decode import Photo, fitted
+from bovid_match.photos.settings import FRAMING
 
-SMALLEST_HEAD = 48  # pixels along its longer side
-_THINNEST = 16  # pixels along its shorter side
-_BLANK = 1.5  # grey levels of standard deviation; the dimmest real night photo has 4
-_BLURRED = 0.33  # 999 training photos in 1,000 are sharper, and few with a blur of 2% of the face
-_JUDGED_SIDE = 96  # pixels; a barn camera's face has no more detail, and is ordinary input
+_RATED_SIDE = 96  # pixels; a barn camera's face has no more detail, and is ordinary input
 
 # In the order in which to mend them: no head may be found in a photo because it is blurred.
 ADVICE = {
     "blank": "is blank or black: take it again, with light on the animal's face",
     "several heads": "shows several heads: photograph one animal alone, or mark its head with a box",
-    "small": f"shows a head under {SMALLEST_HEAD} pixels: step closer",
+    "small": f"shows a head under {FRAMING.smallest_head} pixels: step closer",
     "blurred": "is blurred: hold the camera still, and tap the face to focus",
     "no animal": "shows no cow, sheep or goat: photograph the face from the front",
     "no head": "shows no head that can be found: step closer, with the face towards the camera",
@@ -29,20 +26,27 @@ def worst(flaws: Collection[str]) -> str | None:
     return next((flaw for flaw in ADVICE if flaw in flaws), None)
 
 
+def advice(name: str, flaws: Collection[str]) -> str | None:
+    flaw = worst(flaws)
+    return flaw and f"{name} {ADVICE[flaw]}"
+
+
 def is_blank(grey: np.ndarray) -> bool:
-    return bool(cv2.resize(grey, (32, 32), interpolation=cv2.INTER_AREA).std() < _BLANK)
+    return bool(cv2.resize(grey, (32, 32), interpolation=cv2.INTER_AREA).std() < FRAMING.blank)
 
 
-def is_small(size: tuple[int, int]) -> bool:
-    return max(size) < SMALLEST_HEAD or min(size) < _THINNEST
+def flaws(view: Photo) -> tuple[str, ...]:
+    if max(view.size) < FRAMING.smallest_head or min(view.size) < FRAMING.thinnest_head:
+        return ("small",)
+    return ("blurred",) if is_blurred(view.grey) else ()
 
 
 def is_blurred(grey: np.ndarray) -> bool:
-    return sharpness(grey) < _BLURRED
+    return sharpness(grey) < FRAMING.blurred
 
 
-def sharpness(grey: np.ndarray, side: int = _JUDGED_SIDE) -> float:
-    """The share of its slopes that one more blur would flatten, along the worst of four axes.
+def sharpness(grey: np.ndarray, side: int = _RATED_SIDE) -> float:
+    """The least, over four directions, of 1 - |blur(slopes)|^2 / |slopes|^2.
 
     After Crété-Roffet et al., 2007. It depends little on contrast, and notices a shaken camera.
     """

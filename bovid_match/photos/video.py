@@ -31,16 +31,16 @@ def best_frames(source: PhotoSource, name: str, framer: Framer, most: int = FRAM
     elif not isinstance(source, bytes):
         name = str(source)
 
-    def judged(timed: tuple[float, np.ndarray]) -> _Frame:
+    def rated(timed: tuple[float, np.ndarray]) -> _Frame:
         view = framer.view(load(timed[1]))
         pose = resize(view.grey, (16, 16)).ravel().astype(float)
         pose -= pose.mean()
-        merit = not view.framing.flaws, quality.sharpness(view.grey, 192)
+        merit = not view.flaws, quality.sharpness(view.grey, 192)
         return _Frame(*timed, pose / (np.linalg.norm(pose) + 1e-9), merit)
 
     kept: list[_Frame] = []
     frames = clips.frames(source if isinstance(source, bytes) else name, name, _LOOKS_PER_SECOND)
-    for frame in threads.each(judged, frames, ahead=1):
+    for frame in threads.each(rated, frames, ahead=1):
         kept = _thinned([*kept, frame], 2 * most)
     sharpest = max(frame.merit[1] for frame in kept)
     kept = _thinned([f for f in kept if f.merit[1] >= _SHARP_ENOUGH * sharpest], most)

@@ -9,22 +9,22 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 import numpy as np
 
 from bovid_match import outputs, threads
 from bovid_match.errors import PhotoError
-from bovid_match.gallery.duplicates import Duplicate
 from bovid_match.options import Options
 from bovid_match.photos.decode import encoded
+from bovid_match.photos.framing import Framer
 from bovid_match.reports import pictures
-from bovid_match.scoring.matcher import Matcher
-from bovid_match.scoring.results import Failure, Result
-
-if TYPE_CHECKING:
-    from bovid_match.evaluation.protocol import Curve, Evaluation
+from bovid_match.results.answers import Answer, Failure
+from bovid_match.results.duplicate import Duplicate
+from bovid_match.results.evaluation import Curve, Evaluation
+from bovid_match.search.branches import BRANCHES
+from bovid_match.search.methods import Method
 
 MAX_PICTURED = 200  # cases, about 30 MB; the rest are in the table alone
 STYLE = Path(__file__).parent / "templates" / "evidence.css"
@@ -32,10 +32,10 @@ _RUNNERS_UP = 2
 _ORDER = ("review", "error", "different", "unknown", "match")
 
 
-def answers(outcomes: Sequence[Result | Failure]) -> str:
+def answers(outcomes: Sequence[Answer | Failure]) -> str:
     """The cases for review come first."""
     ordered = sorted(outcomes, key=lambda own: _ORDER.index(getattr(own, "verdict", "error")))
-    results = [own for own in ordered if isinstance(own, Result)][:MAX_PICTURED]
+    results = [own for own in ordered if isinstance(own, Answer)][:MAX_PICTURED]
     return _render(
         "answers",
         outcomes=ordered,
@@ -44,27 +44,27 @@ def answers(outcomes: Sequence[Result | Failure]) -> str:
     )
 
 
-def evidence(result: Result) -> str:
+def evidence(result: Answer) -> str:
     """The part of a page that shows one result. It needs STYLE."""
     return _render("case", case=_case(result), folded=True)
 
 
-def in_notebook(result: Result) -> str:
+def in_notebook(result: Answer) -> str:
     """In a frame, so that its styles leave the notebook alone."""
     return f'<iframe sandbox srcdoc="{html.escape(answers([result]))}" width="100%" height="900"></iframe>'
 
 
 def duplicates(pairs: Sequence[Duplicate], roots: tuple[Path, Path], options: Options) -> str:
-    matcher = Matcher(options)
+    framer, method = Framer.of(options), Method.of(options)
 
     def draw(pair: Duplicate) -> dict[str, Any]:
         first, second = (
-            pictures.enrolled_photo(matcher, root / name, name, sha256)
+            pictures.enrolled_photo(framer, root / name, name, sha256)
             for root, name, sha256 in zip(roots, pair.photos, pair.sha256, strict=True)
         )
         return {
             "wholes": [_inline(own.whole()) for own in (first, second)],
-            "marks": _inline(pictures.matched(matcher, first, second)),
+            "marks": _inline(pictures.matched(method, first, second)),
         }
 
     ordered = sorted(pairs, key=lambda pair: pair.verdict != "review")
@@ -73,7 +73,7 @@ def duplicates(pairs: Sequence[Duplicate], roots: tuple[Path, Path], options: Op
     return _render("duplicates", pairs=ordered, drawn=list(drawn), galleries=names, options=options)
 
 
-def evaluation(found: "Evaluation", name: str) -> str:
+def evaluation(found: Evaluation, name: str) -> str:
     def rate(x: float) -> float:
         return math.log1p(x / 0.01) / math.log1p(100)
 
@@ -98,20 +98,20 @@ def write(path: str | os.PathLike[str], page: str) -> None:
     outputs.write(path, outputs.PAGE, page.encode(errors="replace"))
 
 
-def _case(result: Result) -> dict[str, Any]:
-    return {"result": result, **_or_why_not(_pictures_of, result)}
+def _case(result: Answer) -> dict[str, Any]:
+    best = result.candidates[0].branches.to_dict() if result.candidates else {}
+    used = [branch for branch in BRANCHES if best.get(branch.name) is not None]
+    return {"result": result, "branches": used, **_or_why_not(_pictures_of, result)}
 
 
-def _pictures_of(result: Result) -> dict[str, Any]:
-    assert result.exhibit
-    shown, matcher = pictures.query_views(result), Matcher(result.exhibit.options)
+def _pictures_of(result: Answer) -> dict[str, Any]:
+    shown, options = pictures.query_views(result), result.sources.options
+    framer, method = Framer.of(options), Method.of(options)
     used = [own for own, view in zip(shown, result.views, strict=True) if view.used]
     hashes = {c.photo: c.sha256 for c in result.candidates[: 1 + _RUNNERS_UP]}
     leading = result.candidates[0].views if result.candidates else ()
     enrolled = {
-        name: pictures.enrolled_photo(
-            matcher, result.exhibit.enrolled[name], name, hashes.get(name)
-        )
+        name: pictures.enrolled_photo(framer, result.sources.enrolled[name], name, hashes.get(name))
         for name in dict.fromkeys([*hashes, *(view.photo for view in leading)])
     }
     named = [(v.photo, own) for v, own in zip(result.views, shown, strict=True)]
@@ -122,7 +122,7 @@ def _pictures_of(result: Result) -> dict[str, Any]:
         "enrolled": {name: _inline(enrolled[name].portrait()) for name in hashes},
         "hashes": {name: own.photo.sha256 for name, own in enrolled.items()},
         "marks": [
-            _inline(pictures.matched(matcher, query, enrolled[view.photo]))
+            _inline(pictures.matched(method, query, enrolled[view.photo]))
             for query, view in zip(used, leading, strict=True)
         ],
     }
@@ -139,7 +139,7 @@ def _inline(pixels: np.ndarray) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(encoded(pixels, quality=82)).decode()
 
 
-def _steps(curve: "Curve", across: Callable[[float], float]) -> str:
+def _steps(curve: Curve, across: Callable[[float], float]) -> str:
     """An SVG path in a square of 200."""
     points = [(200 * across(x), 200 - 200 * y) for x, y in curve] or [(0, 200)]
     return "M{:.1f} {:.1f}".format(*points[0]) + "".join(f"H{x:.1f}V{y:.1f}" for x, y in points)

@@ -1,1 +1,1 @@
-"""From features to evidence, and from evidence to a verdict."""
+"""From evidence to a decision: fusion, calibration and the verdict."""

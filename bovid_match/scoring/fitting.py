@@ -7,17 +7,9 @@ import numpy as np
 
 from bovid_match.photos.markings import COATS
 from bovid_match.scoring import fusion
-from bovid_match.scoring.calibration import TAIL_SHARE, Limits, Scale, Tail, handicaps
-from bovid_match.scoring.comparison import Evidence
-
-# The share of an animal's own queries that may fall below the threshold that rules it out.
-TURNED_AWAY = 0.05
-REFUSED = 0.01
-_FEWEST_FOR_TAIL = 10  # queries
-_FEWEST_OTHER_DAY = 50  # queries with one kind of coat, to place that threshold
-_RIDGE = 5e-3  # on standardised terms; keeps the weights finite where the classes do not overlap
-_SMALLEST_WEIGHT = 0.02  # likewise; a branch that is ignored altogether would leave ties
-_SMALLEST_SPREAD = 0.5  # log odds; a thinner tail than this is luck
+from bovid_match.scoring.calibration import CoatThresholds, Scale, Tail, handicaps
+from bovid_match.scoring.settings import SCORING
+from bovid_match.search.evidence import Evidence
 
 
 @dataclass(frozen=True)
@@ -37,16 +29,19 @@ class Trial:
     def exhaustive(cls, truth: int, evidence: Evidence, other_day: bool) -> "Trial":
         """From one search, in which every animal had a close look."""
         others = np.arange(len(evidence.photos)) != truth
-        return cls(truth, evidence, evidence.only(others), other_day)
+        return cls(truth, evidence, evidence.of_animals(others), other_day)
 
     def versions(self, context: str) -> Iterator["Trial"]:
         """With all its views, or with each alone."""
-        views = [slice(v, v + 1) for v in range(self.evidence.views)]
-        for seen in views if context == fusion.CONTEXTS[0] else [slice(None)]:
-            enrolled, stranger = (
-                e.only(slice(None), seen) for e in (self.evidence, self.as_stranger)
+        if context == fusion.SEVERAL_VIEWS:
+            yield self
+            return
+        for view in range(self.evidence.views):
+            yield replace(
+                self,
+                evidence=self.evidence.of_view(view),
+                as_stranger=self.as_stranger.of_view(view),
             )
-            yield replace(self, evidence=enrolled, as_stranger=stranger)
 
 
 Trials = Sequence[Trial]
@@ -55,7 +50,8 @@ Trials = Sequence[Trial]
 def fit_weights(herds: Sequence[Trials], context: str) -> Scale:
     """Maximise the probability of the right answer, with each query's animal enrolled and without.
 
-    Unlike a fit to pairs, this attends to the look-alikes. Each herd weighs the same.
+    That is a softmax over the animals' log ratios less log n, beside a 0 for "a stranger", with a
+    ridge penalty. Unlike a fit to pairs, it attends to the look-alikes. Each herd weighs the same.
     """
     from scipy.optimize import minimize
 
@@ -82,15 +78,15 @@ def fit_weights(herds: Sequence[Trials], context: str) -> Scale:
         totals = np.logaddexp(0, np.logaddexp.reduceat(odds, starts))
         slope = (row_mass * (np.exp(odds - totals.repeat(sizes)) - right)) @ design
         surprise = mass @ totals - (row_mass * right) @ odds
-        return surprise + _RIDGE * shrunk @ shrunk / 2, slope + _RIDGE * shrunk
+        return surprise + SCORING.ridge * shrunk @ shrunk / 2, slope + SCORING.ridge * shrunk
 
-    bounds = [(_SMALLEST_WEIGHT, None)] * len(names) + [(None, None)]
+    bounds = [(SCORING.smallest_weight, None)] * len(names) + [(None, None)]
     *fitted, bias = minimize(cost, np.zeros(len(bounds)), jac=True, bounds=bounds).x
     weights = fitted / spread
     return Scale(dict(zip(names, weights.tolist(), strict=True)), float(bias - weights @ centre))
 
 
-def fit_limits(scale: Scale, herds: Sequence[Trials], context: str) -> Scale:
+def fit_thresholds(scale: Scale, herds: Sequence[Trials], context: str) -> Scale:
     """A coat with too few queries takes the tails of all coats together."""
     versions = [
         [version for whole in trials for version in whole.versions(context)] for trials in herds
@@ -98,21 +94,28 @@ def fit_limits(scale: Scale, herds: Sequence[Trials], context: str) -> Scale:
     identify, verify = {}, {}
     for coat in COATS:
         alike = [[trial for trial in trials if trial.evidence.coat == coat] for trials in versions]
-        measured = [trials for trials in alike if len(trials) >= _FEWEST_FOR_TAIL] or versions
-        best, claims = zip(*(_stranger_tails(scale, trials) for trials in measured), strict=True)
+        measured = [
+            trials for trials in alike if len(trials) >= SCORING.fewest_for_tail
+        ] or versions
+        best, claims = zip(*(_impostor_tails(scale, trials) for trials in measured), strict=True)
         own = [
             scale.log_ratios(t.evidence)[t.truth] for trials in alike for t in trials if t.other_day
         ]
         # Evidence in an animal's favour never rules it out.
         lowest = [
-            min(float(np.quantile(own, share)), 0.0) if len(own) >= _FEWEST_OTHER_DAY else None
-            for share in (TURNED_AWAY, REFUSED)
+            min(float(np.quantile(own, share)), 0.0)
+            if len(own) >= SCORING.fewest_other_day
+            else None
+            for share in (SCORING.turned_away, SCORING.refused)
         ]
-        identify[coat], verify[coat] = Limits(best, lowest[0]), Limits(claims, lowest[1])
+        identify[coat], verify[coat] = (
+            CoatThresholds(best, lowest[0]),
+            CoatThresholds(claims, lowest[1]),
+        )
     return replace(scale, identify=identify, verify=verify)
 
 
-def _stranger_tails(scale: Scale, trials: Trials) -> tuple[Tail, Tail]:
+def _impostor_tails(scale: Scale, trials: Trials) -> tuple[Tail, Tail]:
     """Of a stranger's best score in the gallery, and of its claim to each animal enrolled alone."""
     best, claims = [], []
     for stranger in (trial.as_stranger for trial in trials):
@@ -123,6 +126,7 @@ def _stranger_tails(scale: Scale, trials: Trials) -> tuple[Tail, Tail]:
 
 
 def _tail(log_odds: Sequence[float]) -> Tail:
-    start = float(np.quantile(log_odds, 1 - TAIL_SHARE))
+    """The most likely spread of an exponential tail is the mean excess over its start."""
+    start = float(np.quantile(log_odds, 1 - SCORING.tail_share))
     excess = np.mean([value - start for value in log_odds if value >= start])
-    return Tail(start, max(float(excess), _SMALLEST_SPREAD))
+    return Tail(start, max(float(excess), SCORING.smallest_spread))

@@ -1,16 +1,17 @@
 """Weigh the evidence: scores for all animals, and a verdict on the best or the claimed one."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from bovid_match.photos.markings import plainness
 from bovid_match.scoring import fusion
-from bovid_match.scoring.calibration import Calibration, Limits, handicaps, probability
-from bovid_match.scoring.comparison import Evidence
-from bovid_match.scoring.results import Verdict
+from bovid_match.scoring.calibration import Calibration, CoatThresholds, handicaps, probability
+from bovid_match.scoring.settings import SCORING
+from bovid_match.search.evidence import Evidence
 
-_CLEAR_LEAD = 5.0  # log ratio, 150 to 1; two IDs of one animal are closer than this
+Verdict = Literal["match", "review", "unknown", "different"]
 _RETAKE = (
     "compare the photos yourself, or take sharp ones of the whole face from the enrolled angles"
 )
@@ -43,7 +44,7 @@ def decide(
     rate: float,
     claimed: int | None = None,
 ) -> Decision:
-    scale, claim = calibration.scales[fusion.context(evidence)], claimed is not None
+    scale, claim = calibration.scale(evidence), claimed is not None
     ratios = scale.log_ratios(evidence)
     handicap = handicaps(ratios, claim)
     log_odds, order = ratios - handicap, np.argsort(-ratios, kind="stable")
@@ -65,7 +66,7 @@ def decide(
     if ratios[subject] < unknown or (rival_fits and ratios[subject] < 0):
         verdict = "different" if claim else "unknown"
         reason = f"the photos show {animals[order[0]]}" if rival_fits else None
-    elif rival is not None and lead < (_CLEAR_LEAD if rival_fits else 0):
+    elif rival is not None and lead < (SCORING.clear_lead if rival_fits else 0):
         reason = f"the photos also resemble {animals[rival]}: {_RETAKE}"
     elif log_odds[subject] >= match:
         verdict = "match"
@@ -75,7 +76,7 @@ def decide(
     return Decision(verdict, reason, order, log_odds, *thresholds, alone, alone > naming)
 
 
-def _match_level(limits: dict[str, Limits], evidence: Evidence, rate: float) -> float:
+def _match_level(by_coat: dict[str, CoatThresholds], evidence: Evidence, rate: float) -> float:
     """A coat that is only perhaps plain gets no more than part of the plain coats' leniency."""
-    own, marked = limits[evidence.coat].match(rate), limits["marked"].match(rate)
+    own, marked = by_coat[evidence.coat].match(rate), by_coat["marked"].match(rate)
     return max(own, marked + plainness(evidence.boldness) * (own - marked))

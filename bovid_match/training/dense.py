@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from bovid_match.features import Features
-from bovid_match.features.dense import GRID, SIDE, to_features
+from bovid_match.features.base import Features
+from bovid_match.features.dense import GRID, to_features
+from bovid_match.features.thumbnail import SIDE
 from bovid_match.photos.decode import resize
 from bovid_match.training import dense_pairs
 from bovid_match.training.dense_net import DenseNet

@@ -8,10 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from bovid_match.features import Features
+from bovid_match.features.base import Features, stacked
 from bovid_match.features.dense import GRID
-from bovid_match.scoring.enrolled import stacked
-from bovid_match.scoring.overlay import align_features, warp_between
+from bovid_match.search.overlay import align_features, warp_between
 from bovid_match.training.samples import Sample
 
 Pair = tuple[Sample, Sample]

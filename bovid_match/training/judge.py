@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from bovid_match.features import Features
-from bovid_match.features.dense import GRID, SIDE
+from bovid_match.features.base import Features, stacked
+from bovid_match.features.dense import GRID
+from bovid_match.features.thumbnail import SIDE
 from bovid_match.photos.decode import resize
-from bovid_match.scoring.enrolled import stacked
-from bovid_match.scoring.overlay import align_features, overlay, warp_between
+from bovid_match.search.overlay import align_features, overlay, warp_between
 from bovid_match.training.judge_net import JudgeNet
 from bovid_match.training.loop import Run, fit
 from bovid_match.training.optimiser import muon_and_adam

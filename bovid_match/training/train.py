@@ -21,11 +21,10 @@ from bovid_match.evaluation.pairs import cross_validated, draw_pairs
 from bovid_match.features.embedding import Embedding, fingerprint
 from bovid_match.options import Options
 from bovid_match.photos.decode import load, resize
+from bovid_match.photos.framing import Framer
 from bovid_match.photos.quality import UNFRAMED
 from bovid_match.progress import Progress, silent
 from bovid_match.runtime import bundled, opened
-from bovid_match.scoring.methods import framer_for
-from bovid_match.scoring.views import advice
 from bovid_match.training.export import export_face_net, import_face_net
 from bovid_match.training.loop import Run, best_device, fit
 from bovid_match.training.losses import LOSSES
@@ -180,13 +179,13 @@ def _device(name: str | None) -> torch.device:
 
 def _read(folder: str | os.PathLike[str], side: int, crop: bool) -> Animals:
     """The views that the model will be given when it is used."""
-    framer = framer_for(Options(crop=crop))
+    framer = Framer.of(Options(crop=crop))
 
     def read(path: Path) -> Sample | None:
         view = framer.view(load(path))
-        if {"blank", *UNFRAMED}.isdisjoint(view.framing.flaws):
+        if {"blank", *UNFRAMED}.isdisjoint(view.flaws):
             return Sample.of(view.pixels, side)
-        log.warning("left out: %s", advice(view))
+        log.warning("left out: %s", view.advice)
         return None
 
     samples = {

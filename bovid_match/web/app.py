@@ -16,14 +16,15 @@ from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from bovid_match import spreadsheet, threads
+from bovid_match import threads
 from bovid_match.errors import BovidError, ConflictError, OptionError
 from bovid_match.gallery import ids
 from bovid_match.gallery.gallery import Gallery
+from bovid_match.matcher.result import Result
 from bovid_match.options import MAX_VIEWS, Options
 from bovid_match.photos.decode import Upload, encoded, fitted, load
 from bovid_match.reports import pages
-from bovid_match.scoring.results import Result
+from bovid_match.tables import spreadsheet
 from bovid_match.threads import Outcome
 from bovid_match.web.guard import Access, Guard, refusal
 from bovid_match.web.state import Cases, PhotoIds, Search

@@ -11,10 +11,10 @@ from starlette.exceptions import HTTPException
 
 from bovid_match import threads
 from bovid_match.errors import BovidError
-from bovid_match.gallery.duplicates import Duplicate
 from bovid_match.gallery.gallery import Gallery
+from bovid_match.matcher.result import Result
 from bovid_match.progress import Item
-from bovid_match.scoring.results import Result
+from bovid_match.results.duplicate import Duplicate
 
 MAX_CASES = 64
 _CASE_BYTES = 200_000_000  # of uploads held for them

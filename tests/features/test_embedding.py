@@ -4,9 +4,9 @@ import pytest
 from onnx import TensorProto, helper
 
 import bovid_match as bm
+from bovid_match.features.embedding import Embedding
 from bovid_match.options import Options
 from bovid_match.photos.decode import load
-from bovid_match.scoring.methods import embedding_for
 
 COLOUR = load(np.full((30, 20, 3), [200, 100, 20], np.uint8))
 
@@ -57,7 +57,7 @@ def write_model(path, shape, kind=TensorProto.FLOAT, last="Flatten", **metadata)
 def test_size_layout_and_levels_come_from_shape_metadata_or_options(
     tmp_path, shape, model, options, expected
 ):
-    embedding = embedding_for(
+    embedding = Embedding.of(
         Options(model=write_model(tmp_path / "m.onnx", shape, **model), **options)
     )
     np.testing.assert_allclose(

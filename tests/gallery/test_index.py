@@ -10,7 +10,7 @@ import bovid_match as bm
 from bovid_match.features.dense import Thumbnail
 from bovid_match.gallery import folder as folders
 from bovid_match.gallery import store
-from bovid_match.scoring.matcher import Matcher
+from bovid_match.matcher.matcher import Matcher
 
 THUMBNAILS = store._table(Matcher(bm.Options()).describer.key(Thumbnail()))
 

@@ -15,9 +15,9 @@ import bovid_match as bm
 from benchmarks.bench import COMMAND
 from bovid_match.gallery import folder as folders
 from bovid_match.gallery import index, store
+from bovid_match.matcher.matcher import Matcher
 from bovid_match.matching.dots import dots
-from bovid_match.scoring.cascade import Effort
-from bovid_match.scoring.matcher import Matcher
+from bovid_match.search.settings import Effort
 from data_tools.render_herd import Plan, render_herd
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 import bovid_match as bm
 from bovid_match.photos import boxes
 from bovid_match.photos.decode import encoded, load, resize
-from bovid_match.scoring.methods import framer_for
+from bovid_match.photos.framing import Framer
 from data_tools.synthetic.yard import pasted, yard
 
 YARD = yard(np.random.default_rng(0))
@@ -52,7 +52,7 @@ def test_the_place_names_nobody(tmp_path, face):
 def test_a_small_head_in_a_large_photo_keeps_its_detail(face):
     box = (2400, 900, 2790, 1550)
     photo = load(encoded(pasted(resize(YARD, (5200, 3900)), face(2), box)))
-    view = framer_for(bm.Options()).view(photo)
+    view = Framer.of(bm.Options()).view(photo)
     assert photo.pixels.shape[1] == 650
     assert len(view.pixels) >= 240
     assert holds(boxes.in_pixels(view.framing.box, photo.size), box)

@@ -12,7 +12,7 @@ import pytest
 import bovid_match as bm
 from bovid_match.photos import clips, video
 from bovid_match.photos.decode import load
-from bovid_match.scoring.methods import framer_for
+from bovid_match.photos.framing import Framer
 from data_tools.from_clips import build
 from data_tools.synthetic.yard import write_clip
 
@@ -34,7 +34,7 @@ def film(views, tmp_path):
 
 
 def frames(clip):
-    return video.best_frames(clip, "clip", framer_for(bm.Options()))
+    return video.best_frames(clip, "clip", Framer.of(bm.Options()))
 
 
 def test_one_sharp_frame_of_each_angle_is_kept(film):

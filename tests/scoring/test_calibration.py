@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from bovid_match.scoring import calibration
 from bovid_match.scoring.calibration import Calibration, Limits, Scale, Tail, handicaps
-from bovid_match.scoring.comparison import Evidence
 from bovid_match.scoring.fitting import Trial, fit_limits, fit_weights
 from bovid_match.scoring.fusion import CONTEXTS, likeness
 from bovid_match.scoring.verdict import decide
+from bovid_match.search.evidence import Evidence
 
 
 @given(st.lists(st.floats(-40, 40), min_size=1, max_size=12))

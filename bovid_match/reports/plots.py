@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bovid_match import outputs
 from bovid_match.errors import MissingExtraError
-from bovid_match.evaluation.protocol import Evaluation
+from bovid_match.results.evaluation import Evaluation
 
 try:
     from matplotlib.figure import Figure

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from bovid_match import threads
 from bovid_match.errors import OptionError
 from bovid_match.features.base import extracted
-from bovid_match.features.dense import Thumbnail
+from bovid_match.features.thumbnail import THUMBNAILS
 from bovid_match.options import MAX_VIEWS, Box
-from bovid_match.photos import boxes, clips, video
+from bovid_match.photos import clips, video
 from bovid_match.photos.decode import Photo, PhotoSource, load
 from bovid_match.photos.framing import Framer, View
-from bovid_match.photos.quality import ADVICE, worst
-from bovid_match.scoring.copies import is_copy
-from bovid_match.scoring.results import QueryView
+from bovid_match.search.copies import is_copy
 
 
 def load_all(sources: Sequence[PhotoSource], framer: Framer, role: str = "photo") -> list[Photo]:
@@ -43,35 +41,10 @@ def views_of(
 
 def usable_views(views: Sequence[View]) -> list[View]:
     """The sound views or else the flawed ones, in order, with the largest of each set of copies."""
-    sound = [view for view in views if not view.framing.flaws]
-    candidates = sound or [view for view in views if "blank" not in view.framing.flaws]
+    sound = [view for view in views if not view.flaws]
+    candidates = sound or [view for view in views if "blank" not in view.flaws]
     kept: list[View] = []
     for view in sorted(candidates, key=lambda v: (-v.size[0] * v.size[1], v.digest)):
-        if not any(is_copy(*(extracted(Thumbnail(), v) for v in (view, other))) for other in kept):
+        if not any(is_copy(*(extracted(THUMBNAILS, v) for v in (view, other))) for other in kept):
             kept.append(view)
     return [view for view in views if view in kept]
-
-
-def advice(view: View) -> str | None:
-    flaw = worst(view.framing.flaws)
-    return flaw and f"{view.name} {ADVICE[flaw]}"
-
-
-def report(view: View, used: bool) -> QueryView:
-    framing, note = view.framing, advice(view)
-    if not note and not used:
-        note = f"{view.name} is a copy of another view, so the two count as one"
-    elif not note and framing.heads > 1:
-        note = f"{view.name} shows {framing.heads} heads, and the most prominent one was compared"
-    box = None if framing.box is None else boxes.in_pixels(framing.box, view.photo.size)
-    return QueryView(
-        view.name,
-        view.sha256,
-        view.photo.size,
-        box,
-        framing.heads,
-        90 * framing.turn,
-        used,
-        worst(framing.flaws),
-        note,
-    )

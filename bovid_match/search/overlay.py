@@ -1,15 +1,16 @@
-"""Lay one thumbnail over another, so that their markings can be compared pixel by pixel."""
+"""Align two photos by their dense features, and lay one over the other."""
 
 import cv2
 import numpy as np
 
-from bovid_match.features import Features
+from bovid_match.features.base import Features
 from bovid_match.features.dense import GRID
 from bovid_match.matching.affine import Alignment, align, smooth_warp
 
 SIDE = 128  # pixels; the width of a barn camera's face, which is all the detail there is
 # Cells. It follows a turned head, but cannot bend one animal's outline into another's.
 _SMOOTHING = 3.0
+_SIMILARITY = np.maximum(np.cos(np.pi * np.arange(257) / 256), 0) ** 2  # by Hamming distance
 
 
 def align_features(query: Features, gallery: Features) -> Alignment:
@@ -17,6 +18,12 @@ def align_features(query: Features, gallery: Features) -> Alignment:
     return align(
         query.points, query.descriptors, query.weights, gallery.points, gallery.descriptors
     )
+
+
+def strength(query: Features, found: Alignment) -> np.ndarray:
+    """For each photo: sum(weight x similarity) over the query's inliers / sum(weight)."""
+    agreeing = (found.inlier * _SIMILARITY[found.distance] * query.weights).sum(axis=1)
+    return np.asarray(agreeing / (query.weights.sum() + 1e-9))
 
 
 def warp_between(

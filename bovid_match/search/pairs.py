@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bovid_match import threads
-from bovid_match.features import Features
-from bovid_match.features.base import FRAME, KEYPOINTS
+from bovid_match.features.base import FRAME, KEYPOINTS, Features
 from bovid_match.features.orb import Orb
 from bovid_match.matching.gms import gms
 from bovid_match.matching.hamming import nearest

@@ -6,13 +6,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, groupby, pairwise
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bovid_match import threads
-from bovid_match.features import Extractor, Features
-from bovid_match.features.base import extracted
+from bovid_match.features.base import (
+    Extractor,
+    Kind,
+    Packable,
+    Stackable,
+    Stored,
+    extracted,
+    stacked,
+)
+from bovid_match.features.record import RECORDS, PhotoRecord
 from bovid_match.photos.decode import Photo, PhotoSource, load
 from bovid_match.photos.framing import Framer
 
@@ -27,24 +35,27 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Describer:
-    """All that is worked out from an enrolled photo."""
+    """All that is worked out from an enrolled photo: its record, and each extractor's features."""
 
     framer: Framer
-    extractors: tuple[Extractor, ...]
+    extractors: tuple[Extractor[Any], ...]
 
-    def key(self, extractor: Extractor) -> str:
-        return f"{self.framer.key}/{extractor.key}"
+    def key(self, stored: Stored[Any]) -> str:
+        return f"{self.framer.key}/{stored.key}"
 
     @property
     def keys(self) -> tuple[str, ...]:
-        return tuple(map(self.key, self.extractors))
+        return (self.key(RECORDS), *map(self.key, self.extractors))
 
-    def describe(self, photo: Photo, keys: Collection[str]) -> dict[str, Features]:
+    def describe(self, photo: Photo, keys: Collection[str]) -> dict[str, Packable]:
         view = self.framer.view(photo)
-        return {self.key(e): extracted(e, view) for e in self.extractors if self.key(e) in keys}
+        found = {self.key(e): extracted(e, view) for e in self.extractors if self.key(e) in keys}
+        return found | (
+            {self.key(RECORDS): PhotoRecord.of(view)} if self.key(RECORDS) in keys else {}
+        )
 
 
-Fetch = Callable[[Extractor, Sequence[Entry]], list[Features]]
+Fetch = Callable[[Stored[Any], Sequence[Entry]], list[Any]]
 
 
 class Enrolled:
@@ -66,8 +77,8 @@ class Enrolled:
         sizes = {a: len(list(own)) for a, own in groupby(self.entries, itemgetter(0))}
         self.animals, self.counts = list(sizes), np.array(list(sizes.values()), int)
         self._whole: tuple[Enrolled, np.ndarray] | None = None
-        self._stacks: dict[str, Features] = {}
-        self._inherited: dict[str, tuple[list[Entry], Features]] = {}
+        self._stacks: dict[str, Any] = {}
+        self._inherited: dict[str, tuple[list[Entry], Any]] = {}
 
     @classmethod
     def in_memory(
@@ -77,7 +88,7 @@ class Enrolled:
 
         def enter(
             pair: tuple[str, PhotoSource],
-        ) -> tuple[Entry, tuple[PhotoSource, dict[str, Features]]]:
+        ) -> tuple[Entry, tuple[PhotoSource, dict[str, Packable]]]:
             photo = load(pair[1])
             entry = Entry(pair[0], photo.sha256 or photo.digest, photo.name)
             return entry, (pair[1], describer.describe(photo, describer.keys))
@@ -118,39 +129,37 @@ class Enrolled:
         loaded = {key: (earlier.entries, stack) for key, stack in copy(earlier._stacks).items()}
         self._inherited = earlier._inherited | loaded
 
-    def features(self, extractor: Extractor, row: int) -> Features:
-        return self.fetch(extractor, [self.entries[row]])[0]
+    def record(self, row: int) -> PhotoRecord:
+        return self.features(RECORDS, row)
 
-    def stack(self, extractor: Extractor, rows: np.ndarray | None = None) -> Features:
+    def features(self, stored: Stored[Kind], row: int) -> Kind:
+        return self.fetch(stored, [self.entries[row]])[0]
+
+    def stack(self, stored: Stored[Stackable], rows: np.ndarray | None = None) -> Stackable:
         """Features of one shape along a new first axis. A stack of all the photos is kept."""
         if self._whole:
             whole, kept = self._whole
             if rows is None or len(rows) == len(kept):
-                return whole.stack(extractor).at(kept)
-            return whole.stack(extractor, kept[rows])
+                return whole.stack(stored).at(kept)
+            return whole.stack(stored, kept[rows])
         if rows is not None and len(rows) < len(self.entries):
-            return stacked(self.fetch(extractor, [self.entries[row] for row in rows]))
-        if extractor.key not in self._stacks:
-            self._stacks[extractor.key] = self._load(extractor)
-        return self._stacks[extractor.key]
+            return stacked(self.fetch(stored, [self.entries[row] for row in rows]))
+        if stored.key not in self._stacks:
+            self._stacks[stored.key] = self._load(stored)
+        return self._stacks[stored.key]
 
     def best(self, values: np.ndarray) -> np.ndarray:
         """Reduce the last axis from photos to animals by its maximum, passing over NaN."""
         return np.fmax.reduceat(values, self.starts, axis=-1)
 
-    def _load(self, extractor: Extractor) -> Features:
-        earlier, old = self._inherited.pop(extractor.key, ([], None))
+    def _load(self, stored: Stored[Stackable]) -> Stackable:
+        earlier, old = self._inherited.pop(stored.key, ([], None))
         if old is None:
-            return stacked(self.fetch(extractor, self.entries))
+            return stacked(self.fetch(stored, self.entries))
         place = {entry.digest: row for row, entry in enumerate(earlier)}
         rows = np.array([place.get(entry.digest, -1) for entry in self.entries])
         stack, new = old.at(rows), np.flatnonzero(rows < 0)
-        for row, own in zip(
-            new, self.fetch(extractor, [self.entries[r] for r in new]), strict=True
-        ):
-            stack.points[row], stack.descriptors[row], stack.weights[row] = own.arrays
+        for row, own in zip(new, self.fetch(stored, [self.entries[r] for r in new]), strict=True):
+            for whole, part in zip(stack.arrays, own.arrays, strict=True):
+                whole[row] = part
         return stack
-
-
-def stacked(features: Sequence[Features]) -> Features:
-    return Features(*map(np.array, zip(*(own.arrays for own in features), strict=True)))

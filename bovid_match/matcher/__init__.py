@@ -1,0 +1,1 @@
+"""The whole way from photos to a result, for any method and any enrolled photos."""

@@ -1,0 +1,175 @@
+"""Answer a query."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from bovid_match.errors import GalleryError
+from bovid_match.features.thumbnail import THUMBNAILS
+from bovid_match.matcher import keys
+from bovid_match.matcher.result import Result
+from bovid_match.options import Options
+from bovid_match.photos import quality
+from bovid_match.photos.decode import PhotoSource, load
+from bovid_match.photos.framing import Framer, View
+from bovid_match.results import explain
+from bovid_match.results.answers import Sources, Thresholds
+from bovid_match.scoring.calibration import Calibration, Scale
+from bovid_match.scoring.fusion import CONTEXTS
+from bovid_match.scoring.verdict import Decision, decide
+from bovid_match.search.enrolled import Describer, Enrolled
+from bovid_match.search.evidence import Comparison, Evidence
+from bovid_match.search.methods import Method
+from bovid_match.search.settings import Effort
+from bovid_match.search.views import load_all, usable_views, views_of
+
+log = logging.getLogger(__name__)
+
+_RESENT = "a photo is a copy of an enrolled one, which proves nothing: ask for new photos"
+_UNCALIBRATED = "this model has no thresholds yet: run `bovid-match calibrate` with it"
+_SHARED = "what fits is also in another enrolled animal's photos: compare them yourself"
+
+
+class Matcher:
+    """`own` is a gallery's calibration for these options. Without one, the bundled one applies."""
+
+    def __init__(
+        self, options: Options, own: Calibration | None = None, effort: Effort | None = None
+    ) -> None:
+        self.options, self._arguments = options, (options, own, effort)
+        self.method, self.framer = Method.of(options, effort), Framer.of(options)
+        extractors = dict.fromkeys([*self.method.extractors, THUMBNAILS])
+        self.describer = Describer(self.framer, tuple(extractors))
+        fitted = own or keys.bundled_for(self.method)
+        self.source = "gallery" if own else "bundled" if fitted else "none"
+        # With no calibration it still ranks, by the plain sum of the branches.
+        plain = Scale({branch.name: 1.0 for branch in self.method.branches}, 0.0)
+        self.calibration = fitted or Calibration(dict.fromkeys(CONTEXTS, plain), 0)
+        rate = options.false_match_rate
+        if fitted and rate < min(1 / fitted.strangers, Options.false_match_rate):
+            warn_once(
+                f"the thresholds rest on {fitted.strangers} animals, which cannot support a false "
+                f"match rate of {rate:g}: the threshold is extrapolated"
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Matcher, self._arguments
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.source != "none"
+
+    def views(self, sources: Sequence[PhotoSource]) -> list[View]:
+        return views_of(load_all(sources, self.framer), self.framer, self.options.boxes)
+
+    def enrol(self, photos: Iterable[tuple[str, PhotoSource]]) -> Enrolled:
+        return Enrolled.in_memory(photos, self.describer)
+
+    def stored_view(self, enrolled: Enrolled, row: int) -> View:
+        """An enrolled photo as a query, with the features that the index has already."""
+        found = {e.key: enrolled.features(e, row) for e in self.describer.extractors}
+        view = self.framer.view(load(enrolled.source(enrolled.entries[row])))
+        view.memo.update(found)
+        return view
+
+    def usable(self, views: Sequence[View]) -> list[View]:
+        return list(views) if self.options.preset else usable_views(views)
+
+    def decide(
+        self, evidence: Evidence, animals: list[str], claimed: int | None = None
+    ) -> Decision:
+        """The decision on the evidence alone."""
+        decision = decide(
+            evidence, animals, self.calibration, self.options.false_match_rate, claimed
+        )
+        if self.is_calibrated:
+            return decision
+        return replace(
+            decision.doubted(_UNCALIBRATED), match=1, unknown=0, fits=decision.fits & False
+        )
+
+    def conclude(
+        self, comparison: Comparison, enrolled: Enrolled, claimed: int | None = None
+    ) -> Decision:
+        """That decision, unless the photos on either side cannot bear it."""
+        decision = self.decide(comparison.evidence, enrolled.animals, claimed)
+        if retake := _advice(comparison.views):
+            return decision.doubted(retake)
+        if decision.verdict == "unknown" and enrolled.unread:
+            first, *others = enrolled.unread
+            more = f" and {len(others)} more" if others else ""
+            return decision.doubted(
+                f"no readable animal fits, but no photo of {first}{more} can be read: "
+                "`gallery check` says why"
+            )
+        if decision.verdict != "match":
+            return decision
+        row = comparison.best_photo(
+            enrolled.rows[decision.order[0] if claimed is None else claimed]
+        )
+        flaws = quality.UNFRAMED.intersection(enrolled.record(row).flaws)
+        if advice := quality.advice(f"the enrolled {enrolled.entries[row].photo}", flaws):
+            return decision.doubted(advice)
+        return decision.doubted(_SHARED) if comparison.shared else decision
+
+    def answer(
+        self, query: str, views: Sequence[View], enrolled: Enrolled, animal: str | None = None
+    ) -> Result:
+        """Identify, or verify the claim that the views show `animal`."""
+        if animal is not None and animal not in enrolled.animals:
+            raise GalleryError(
+                f"no animal with the ID {animal} has a readable photo in the gallery"
+            )
+        claimed = None if animal is None else enrolled.animals.index(animal)
+        options, used = self.options, self.usable(views)
+        blank = Result(
+            query,
+            "review",
+            None,
+            (),
+            _advice(views),
+            (),
+            tuple(explain.query_view(view, view in used) for view in views),
+            options.method_name,
+            Thresholds(1, 0, options.false_match_rate, self.source),
+            animal,
+            Sources.of(options, views),
+        )
+        if not used:
+            return blank
+
+        comparison = self.method.search(used, enrolled, claimed)
+        decision = self.conclude(comparison, enrolled, claimed)
+        listed = decision.order[: options.top] if claimed is None else [claimed]
+        candidates = tuple(
+            explain.candidate(n, decision.log_odds[n], comparison, enrolled, self.calibration)
+            for n in listed
+        )
+        resent = explain.resent(comparison, enrolled, claimed)
+        if resent and claimed is not None and not _advice(used):
+            decision = decision.doubted(_RESENT)
+        compared = dict(zip(used, comparison.views, strict=True))
+        final = [compared.get(view, view) for view in views]
+        shown = (enrolled.entries[row] for number in listed for row in enrolled.rows[number])
+        return replace(
+            blank,
+            verdict=decision.verdict,
+            animal=candidates[0].animal if decision.verdict == "match" else None,
+            candidates=candidates,
+            reason=decision.reason,
+            resent=resent,
+            views=tuple(explain.query_view(view, view in comparison.views) for view in final),
+            thresholds=replace(blank.thresholds, match=decision.match, unknown=decision.unknown),
+            sources=Sources.of(options, final, {e.photo: enrolled.source(e) for e in shown}),
+        )
+
+
+def _advice(views: Sequence[View]) -> str:
+    return "; ".join(view.advice for view in views if view.advice)
+
+
+@cache
+def warn_once(message: str) -> None:
+    log.warning(message)

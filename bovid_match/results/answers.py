@@ -1,0 +1,182 @@
+"""What `identify` and `verify` answer. The command line prints these field for field."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from bovid_match.options import Options
+from bovid_match.photos.decode import PhotoSource
+from bovid_match.photos.framing import View
+from bovid_match.photos.heads import Framing
+from bovid_match.scoring.verdict import Verdict
+from bovid_match.search.branches import BRANCHES
+
+
+@dataclass(frozen=True)
+class QueryView:
+    """One photo of the query. `box` is the head's left, top, right and bottom in its own pixels.
+
+    `turned` is in degrees to the left. `note` says what to retake, or which head was taken.
+    """
+
+    photo: str
+    sha256: str | None
+    size: tuple[int, int]
+    box: tuple[int, int, int, int] | None
+    heads: int
+    turned: int
+    used: bool
+    flaw: str | None
+    note: str | None
+
+
+@dataclass(frozen=True)
+class Branches:
+    """A number under each branch's name, such as `dense`. It is None if the branch was not run."""
+
+    values: tuple[tuple[str, float | None], ...]
+
+    @classmethod
+    def of(cls, values: Mapping[str, float]) -> "Branches":
+        return cls(tuple((branch.name, values.get(branch.name)) for branch in BRANCHES))
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in (branch.name for branch in BRANCHES):
+            raise AttributeError(name)
+        return self.to_dict()[name]
+
+    def to_dict(self) -> dict[str, float | None]:
+        return dict(self.values)
+
+
+@dataclass(frozen=True)
+class ViewEvidence:
+    """One view against the animal's `photo` that suits it best, with each branch's value by name.
+
+    `weight` is the log likelihood ratio of this view alone: above 0 it speaks for the animal.
+    """
+
+    view: str
+    photo: str
+    weight: float
+    branches: Branches
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in (branch.name for branch in BRANCHES):
+            raise AttributeError(name)
+        return getattr(self.branches, name)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "view": self.view,
+            "photo": self.photo,
+            "weight": self.weight,
+        } | self.branches.to_dict()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`score` lies between 0 and 1; `photo` is the gallery photo that matched best.
+
+    `branches` says how much each adds to the log odds, over having found nothing.
+    """
+
+    animal: str
+    score: float
+    photo: str
+    sha256: str
+    views: tuple[ViewEvidence, ...]
+    branches: Branches
+
+    def to_dict(self) -> dict[str, Any]:
+        views = tuple(view.to_dict() for view in self.views)
+        return vars(self) | {"views": views, "branches": self.branches.to_dict()}
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """A score from `match` up names the animal, and one below `unknown` turns it away."""
+
+    match: float
+    unknown: float
+    false_match_rate: float
+    calibration: str
+
+
+@dataclass(frozen=True)
+class Resent:
+    """The query's `view` is a copy of this animal's `photo`."""
+
+    view: str
+    animal: str
+    photo: str
+
+
+@dataclass(frozen=True, eq=False)
+class ViewSource:
+    """Enough to cut a view out again as it was compared."""
+
+    photo: PhotoSource
+    framing: Framing
+    hidden: np.ndarray | None
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    """Where an answer's photos are, so that it can be drawn later. `enrolled` is by name."""
+
+    options: Options
+    views: Sequence[ViewSource]
+    enrolled: Mapping[str, PhotoSource]
+
+    @classmethod
+    def of(
+        cls,
+        options: Options,
+        views: Sequence[View],
+        enrolled: Mapping[str, PhotoSource] | None = None,
+    ) -> "Sources":
+        own = [
+            ViewSource(v.photo.pixels if v.source is None else v.source, v.framing, v.hidden)
+            for v in views
+        ]
+        return cls(options, own, enrolled or {})
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`animal` is None unless the verdict is `match`; `reason` explains every `review`."""
+
+    query: str
+    verdict: Verdict
+    animal: str | None
+    candidates: tuple[Candidate, ...]
+    reason: str | None
+    resent: tuple[Resent, ...]
+    views: tuple[QueryView, ...]
+    method: str
+    thresholds: Thresholds
+    claimed: str | None
+    sources: Sources = field(compare=False, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {name: value for name, value in vars(self).items() if name != "sources"}
+        return fields | {
+            "candidates": tuple(candidate.to_dict() for candidate in self.candidates),
+            "resent": tuple(map(asdict, self.resent)),
+            "views": tuple(map(asdict, self.views)),
+            "thresholds": asdict(self.thresholds),
+        }
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A row of a batch that could not be answered."""
+
+    query: str
+    error: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)

@@ -1,0 +1,34 @@
+"""What `duplicates` returns."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from bovid_match.search.enrolled import Entry
+
+
+@dataclass(frozen=True)
+class Duplicate:
+    """`photos` are each animal's that fit best, and `same_photo` says that one is a copy of the other."""
+
+    animals: tuple[str, str]
+    score: float
+    verdict: Literal["match", "review"]
+    photos: tuple[str, str]
+    sha256: tuple[str, str]
+    same_photo: bool
+
+    @classmethod
+    def of(
+        cls, a: Entry, b: Entry, score: float, sure: bool, same_photo: bool = False
+    ) -> "Duplicate":
+        return cls(
+            (a.animal, b.animal),
+            score,
+            "match" if sure else "review",
+            (a.photo, b.photo),
+            (a.digest, b.digest),
+            same_photo,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)

@@ -1,0 +1,100 @@
+"""The leading branch: learned descriptors on a grid, aligned by an affine map."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Self
+
+import cv2
+import numpy as np
+
+from bovid_match import threads
+from bovid_match.features.base import Extractor, Features, extracted, stacked
+from bovid_match.features.dense import GRID, Dense
+from bovid_match.options import Options
+from bovid_match.photos.decode import Photo, resize
+from bovid_match.photos.framing import View
+from bovid_match.runtime import bundled
+from bovid_match.search.branch import Branch, Marks
+from bovid_match.search.overlay import align_features, strength
+from bovid_match.search.poses import posed, tilted
+from bovid_match.search.settings import Effort
+from bovid_match.search.state import Search
+
+
+@dataclass(frozen=True)
+class DenseBranch(Branch):
+    name, label = "dense", "Face pattern"
+
+    grids: Dense
+    coarse_cells: int = 192  # the query's weightiest, one block of the Hamming kernel
+    tilt_handicap: float = 0.9  # most heads are upright
+    coarse_share: float = 0.5  # of a coarse fit that counts, which ranks it below the shortlist
+    floor: float = 0.15  # strength; different animals often reach it
+    steepness: float = 30  # the floor rounds off over 1/30
+
+    @classmethod
+    def of(cls, options: Options) -> Self:
+        return cls(Dense(bundled("dense")))
+
+    @property
+    def model(self) -> str:
+        return self.grids.network.digest
+
+    @property
+    def extractors(self) -> Sequence[Extractor[Any]]:
+        return [self.grids]
+
+    def needs(self, search: Search) -> Sequence[tuple[Extractor[Any], Photo]]:
+        return list(product([self.grids], search.all_poses))
+
+    def scan(self, search: Search) -> np.ndarray:
+        search.coarse[self.name] = np.zeros(search.shape)
+        return np.zeros(search.shape)
+
+    def coarse(self, search: Search, rows: np.ndarray) -> None:
+        stack = search.load(self.grids, rows)
+        fits = threads.each(lambda poses: self._best_poses(poses, stack), search.poses)
+        for view, (tilts, fit) in enumerate(fits):
+            search.tilts[view, rows], search.coarse[self.name][view, rows] = tilts, fit
+            search.found[self.name][view, rows] = self.coarse_share * fit
+
+    def close(self, search: Search, view: int, animal: int) -> None:
+        for row in search.rows[animal].tolist():
+            grid = extracted(self.grids, search.pose(view, row))
+            alignment = align_features(grid, search.loaded(self.grids, row))
+            search.alignments[view, row] = alignment
+            [search.found[self.name][view, row]] = strength(grid, alignment)
+
+    def term(self, values: np.ndarray) -> np.ndarray:
+        """softplus(steepness x (value - floor)) / steepness."""
+        return np.logaddexp(0, (values - self.floor) * self.steepness) / self.steepness
+
+    def marks(self, query: View, other: View) -> Marks:
+        tilts, theirs = Effort().tilts, stacked([extracted(self.grids, other)])
+        [pose], _ = self._best_poses([posed(query, tilt) for tilt in tilts], theirs)
+        ours = extracted(self.grids, posed(query, tilts[pose]))
+        found = align_features(ours, theirs)
+        return Marks(
+            regions=[
+                tilted(_region(ours.points[found.inlier[0]], query), -tilts[pose]),
+                _region(theirs.points[0, found.index[found.inlier]], other),
+            ]
+        )
+
+    def _best_poses(self, poses: Sequence[Photo], stack: Features) -> tuple[np.ndarray, np.ndarray]:
+        """For each photo, the number of the pose that suits it, and the best coarse fit."""
+        grids = [extracted(self.grids, pose).at(slice(self.coarse_cells)) for pose in poses]
+        fits = np.array([strength(grid, align_features(grid, stack)) for grid in grids])
+        handicaps = np.where(np.arange(len(poses)) > 0, self.tilt_handicap, 1)
+        return (fits * handicaps[:, None]).argmax(axis=0), fits.max(axis=0)
+
+
+def _region(cells: np.ndarray, view: View) -> np.ndarray:
+    """The density of these cells, in the view's shape."""
+    filled = np.zeros((GRID, GRID), np.float32)
+    filled[cells[:, 1], cells[:, 0]] = 1
+    return resize(cv2.GaussianBlur(filled, (0, 0), 1.3), view.grey.shape[::-1])
+
+
+BRANCH = DenseBranch

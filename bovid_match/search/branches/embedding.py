@@ -1,0 +1,49 @@
+"""The cosine between two photos' vectors. It still ranks an animal when nothing lines up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from bovid_match.features.base import Extractor
+from bovid_match.features.embedding import Compact, Embedding
+from bovid_match.options import Options
+from bovid_match.search.branch import Branch
+from bovid_match.search.state import Search
+
+
+@dataclass(frozen=True)
+class EmbeddingBranch(Branch):
+    name, label = "embedding", "Whole face"
+
+    vectors: Compact
+
+    @classmethod
+    def of(cls, options: Options) -> Self | None:
+        return None if options.method_name == "dense" else cls(Compact(Embedding.of(options)))
+
+    @property
+    def model(self) -> str:
+        return self.vectors.embedding.key
+
+    @property
+    def is_users_own(self) -> bool:
+        return self.model != Embedding.of(Options()).key
+
+    @property
+    def extractors(self) -> Sequence[Extractor[Any]]:
+        return [self.vectors]
+
+    def scan(self, search: Search) -> np.ndarray:
+        search.coarse[self.name] = search.cosines(self.vectors)[:, 0].copy()
+        return search.coarse[self.name]
+
+    def coarse(self, search: Search, rows: np.ndarray) -> None:
+        """Take the cosine at the tilt that the leading branch has settled on."""
+        cosines = search.cosines(self.vectors)
+        for view, tilts in enumerate(search.tilts[:, rows]):
+            search.found[self.name][view, rows] = cosines[view, tilts, rows]
+
+
+BRANCH = EmbeddingBranch

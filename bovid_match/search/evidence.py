@@ -1,0 +1,71 @@
+"""What a search has found: each branch's values, by photo and by animal."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bovid_match.photos.framing import View
+from bovid_match.photos.markings import coat
+from bovid_match.search.branch import Branch
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """`values` is (branches, views, animals), of each animal's best photo; NaN where none was tried.
+
+    `photos` counts each animal's photos, and `boldness` rates each view's markings.
+    """
+
+    branches: Sequence[Branch]
+    values: np.ndarray
+    photos: np.ndarray
+    boldness: np.ndarray
+
+    @property
+    def views(self) -> int:
+        return len(self.boldness)
+
+    @property
+    def coat(self) -> str:
+        return coat(self.boldness)
+
+    @property
+    def examined(self) -> np.ndarray:
+        """For each animal, whether every branch was run on it."""
+        return np.asarray(~np.isnan(self.values).any(axis=(0, 1)))
+
+    def of_animals(self, animals: np.ndarray | slice) -> "Evidence":
+        return replace(self, values=self.values[..., animals], photos=self.photos[animals])
+
+    def of_view(self, view: int) -> "Evidence":
+        return replace(self, values=self.values[:, [view]], boldness=self.boldness[[view]])
+
+    def without(self, name: str) -> "Evidence":
+        kept = [n for n, branch in enumerate(self.branches) if branch.name != name]
+        return replace(self, branches=[self.branches[n] for n in kept], values=self.values[kept])
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The `views` as they were compared, with `by_photo` of shape (branches, views, photos).
+
+    `shortlist` holds the animals that had a close match. `shared` says that several animals'
+    photos fit the same part of a face.
+    """
+
+    views: Sequence[View]
+    by_photo: np.ndarray
+    evidence: Evidence
+    shortlist: Collection[int]
+    shared: bool = False
+
+    @property
+    def leading(self) -> np.ndarray:
+        """The (views, photos) values of the branch that has one for every photo."""
+        return self.by_photo[0]
+
+    def best_photo(self, rows: range, views: slice | int = slice(None)) -> int:
+        """The row that stands for an animal, for these views."""
+        values = np.atleast_2d(self.leading[views, rows.start : rows.stop])
+        return rows[values.max(axis=0).argmax()]

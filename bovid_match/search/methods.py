@@ -1,0 +1,113 @@
+"""A method is a list of branches. With a retrieval embedding, they run as a cascade."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bovid_match import threads
+from bovid_match.features.base import Extractor
+from bovid_match.features.embedding import Compact, Embedding
+from bovid_match.features.orb import Orb
+from bovid_match.features.sift import Sift
+from bovid_match.features.surf import Surf
+from bovid_match.options import Options
+from bovid_match.photos.framing import View
+from bovid_match.photos.markings import boldness
+from bovid_match.search import shared
+from bovid_match.search.branch import Branch
+from bovid_match.search.branches import BRANCHES
+from bovid_match.search.branches.embedding import EmbeddingBranch
+from bovid_match.search.cascade import Cascade, scanned
+from bovid_match.search.counting import CountBranch, GmsCount
+from bovid_match.search.enrolled import Enrolled
+from bovid_match.search.evidence import Comparison, Evidence
+from bovid_match.search.settings import EXHAUSTIVE, SEARCH, Effort
+
+_UNTILTED = Effort(tilts=(0,))
+
+
+@dataclass(frozen=True)
+class Method:
+    """`retrieval` is always the bundled embedding, whose recall has been measured."""
+
+    name: str
+    branches: tuple[Branch, ...]
+    retrieval: Compact | None = None
+    effort: Effort = _UNTILTED
+    hides_shared: bool = True
+
+    @classmethod
+    def of(cls, options: Options, effort: Effort | None = None) -> "Method":
+        match name := options.method_name:
+            case "gms" if options.preset:
+                counting = CountBranch(Orb(), GmsCount(distinct=False))
+                return cls("gms-paper", (counting,), hides_shared=False)
+            case "gms":
+                return cls(
+                    name, (CountBranch(Orb(), GmsCount(True, options.rotation, options.scale)),)
+                )
+            case "orb":
+                return cls(name, (CountBranch(Orb()),))
+            case "sift":
+                return cls(name, (CountBranch(Sift()),))
+            case "surf":
+                return cls(name, (CountBranch(Surf()),))
+            case "embedding":
+                return cls(name, (EmbeddingBranch(Compact(Embedding.of(options))),))
+        return cls(
+            name,
+            tuple(filter(None, (branch.of(options) for branch in BRANCHES))),
+            Compact(Embedding.of(Options())),
+            EXHAUSTIVE if options.exhaustive else effort or Effort(),
+        )
+
+    @property
+    def extractors(self) -> Sequence[Extractor[Any]]:
+        """What it needs of each enrolled photo."""
+        needed = [extractor for branch in self.branches for extractor in branch.extractors]
+        return [*needed, self.retrieval] if self.retrieval else needed
+
+    def without(self, *names: str) -> "Method":
+        return replace(self, branches=tuple(b for b in self.branches if b.name not in names))
+
+    def search(
+        self, views: Sequence[View], enrolled: Enrolled, claimed: int | None = None
+    ) -> Comparison:
+        """Turn the views upright and compare; then again without what several animals share."""
+        views = list(threads.each(partial(self._upright, enrolled), views))
+        comparison = self.compare(views, enrolled, claimed)
+        for _ in range(SEARCH.hidings if self.hides_shared else 0):
+            rest = shared.without_shared(comparison, enrolled)
+            if rest == list(comparison.views):
+                break
+            if any(map(shared.is_face_hidden, rest)):
+                return replace(comparison, shared=True)
+            comparison = self.compare(rest, enrolled, claimed)
+        return comparison
+
+    def compare(
+        self, views: Sequence[View], enrolled: Enrolled, claimed: int | None = None
+    ) -> Comparison:
+        """One pass over the views as they are."""
+        search = scanned(self.branches, views, enrolled, self.effort)
+        shortlist: Collection[int] = range(len(enrolled.animals))
+        if self.retrieval:
+            shortlist = Cascade(self.branches, self.retrieval, search, claimed).run()
+        by_photo = np.array([search.found[branch.name] for branch in self.branches])
+        boldnesses = np.array([boldness(view) for view in views])
+        evidence = Evidence(self.branches, enrolled.best(by_photo), enrolled.counts, boldnesses)
+        return Comparison(views, by_photo, evidence, shortlist)
+
+    def _upright(self, enrolled: Enrolled, view: View) -> View:
+        """Where the locator was in doubt, the turn that fits some enrolled photo clearly best."""
+        if not self.retrieval or not view.framing.other_turns or view.flaws:
+            return view
+        views, leading = [view, *map(view.turned, view.framing.other_turns)], self.branches[0]
+        search = scanned([leading], views, enrolled, _UNTILTED)
+        Cascade([leading], self.retrieval, search, None).retrieve()
+        fits = search.coarse[leading.name].max(axis=1)
+        needed = max(SEARCH.clearly_turned * fits[0], SEARCH.chance_fit)
+        return views[fits.argmax()] if fits.max() > needed else view

@@ -1,0 +1,24 @@
+"""A view at another tilt."""
+
+import cv2
+import numpy as np
+
+from bovid_match.photos.decode import Photo, fitted
+from bovid_match.photos.framing import View
+
+_TILTED_SIDE = 480  # pixels; a tilted pose only serves networks with smaller inputs
+
+
+def posed(view: View, degrees: float) -> Photo:
+    if not degrees:
+        return view
+    if (key := f"tilt/{degrees}") not in view.memo:
+        pixels = fitted(view.pixels, min(max(view.pixels.shape), _TILTED_SIDE))
+        view.memo[key] = Photo(view.name, tilted(pixels, degrees), view.size)
+    return view.memo[key]
+
+
+def tilted(pixels: np.ndarray, degrees: float) -> np.ndarray:
+    height, width = pixels.shape[:2]
+    turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, 1)
+    return cv2.warpAffine(pixels, turn, (width, height), borderMode=cv2.BORDER_REPLICATE)

@@ -1,0 +1,53 @@
+"""The tuned numbers of the search, but for each branch's own. The calibration's key covers them."""
+
+from dataclasses import dataclass
+
+ALL = 2**31
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much each stage passes on. The defaults lose under a point of rank-1 to EXHAUSTIVE."""
+
+    tilts: tuple[float, ...] = (0, -28, 28)  # degrees; descriptors hold to about 15 either way
+    photos: int = 96  # from retrieval to the coarse match
+    photos_of_one: int = 8  # among those, so that no animal crowds the others out
+    further: int = 300  # animals beyond those, of which one photo is tried if none convinces
+    from_further: int = 3  # animals that then pass
+    by_leading: int = 5  # animals from the coarse to the close match, by the leading branch
+    by_others: int = 2  # the same, by each other branch
+    widening: int = 4  # times as many animals, for a plain face that convinces with none
+    close_photos: int = 2  # of each animal, for each view
+    finalists: int = 2  # animals that get the final match, by each branch that picks them
+
+
+EXHAUSTIVE = Effort(photos=ALL, by_leading=ALL, close_photos=ALL, finalists=ALL)
+EVERY_ANIMAL = Effort(photos=ALL, by_leading=ALL, finalists=ALL)
+# For searching a gallery with its own photos, where each pair is met from both sides.
+BRIEF = Effort(photos=64, further=0, by_leading=2, by_others=1, widening=3, finalists=1)
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    small_gallery: float = (
+        4 / 3
+    )  # times `Effort.photos`; up to there, retrieval is not worth a miss
+    clearly_turned: float = 1.1  # times the coarse fit of the locator's own turn
+    chance_fit: float = 0.2  # a coarse fit that a wrong turn seldom reaches
+
+    # Hiding what a view shares with several animals' photos.
+    hidings: int = 2  # with the boldest part of a watermark hidden, the rest comes to light
+    suspicious: float = 0.015  # inliers for each keypoint; unrelated faces seldom reach it
+    fewest_keypoints: int = (
+        2000  # counted for a view with fewer, as chance gives it as many inliers
+    )
+    sharers: int = 4  # animals whose photos are searched for shared parts
+    same_thing: int = 48  # bits; one object seen twice comes this close, two animals' eyes seldom
+    shared_inliers: int = 2  # in a cell, for one animal to share it
+    shared_cells: int = 3  # fewer are chance
+    shared_reach: int = 5  # cells across, hidden around each shared one
+    face_radius: float = 0.36  # of the side: the middle of a view
+    face_hidden: float = 0.4  # share of that middle, past which the shared part is the face itself
+
+
+SEARCH = SearchSettings()

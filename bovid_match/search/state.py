@@ -1,0 +1,73 @@
+"""What the cascade and its branches know of one query so far."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bovid_match import threads
+from bovid_match.features.base import Extractor, Stackable, extracted, stacked
+from bovid_match.features.embedding import Compact
+from bovid_match.matching.affine import Alignment
+from bovid_match.matching.dots import dots
+from bovid_match.photos.decode import Photo
+from bovid_match.photos.framing import View
+from bovid_match.search.enrolled import Enrolled
+from bovid_match.search.poses import posed
+from bovid_match.search.settings import Effort
+
+
+class Search:
+    """Arrays are (views, photos), and a `row` numbers an enrolled photo.
+
+    Each branch keeps its values in `found` under its name, and in `coarse` if it has a say in the
+    shortlist. `rows` holds the photos of each animal that retrieval has passed. The leading branch
+    settles `tilts`, the number of the pose that suits each photo, and `alignments`.
+    """
+
+    def __init__(self, views: Sequence[View], enrolled: Enrolled, effort: Effort) -> None:
+        self.views, self.enrolled, self.effort = views, enrolled, effort
+        self.shape = len(views), len(enrolled.entries)
+        self.poses = [[posed(view, tilt) for tilt in effort.tilts] for view in views]
+        self.found: dict[str, np.ndarray] = {}
+        self.coarse: dict[str, np.ndarray] = {}
+        self.rows: dict[int, np.ndarray] = {}
+        self.tilts = np.zeros(self.shape, int)
+        self.alignments: dict[tuple[int, int], Alignment] = {}
+        self._cosines: dict[str, np.ndarray] = {}
+        self._loaded: dict[tuple[str, int], tuple[Any, int]] = {}
+
+    @property
+    def all_poses(self) -> list[Photo]:
+        return [pose for own in self.poses for pose in own]
+
+    def pose(self, view: int, row: int) -> Photo:
+        return self.poses[view][self.tilts[view, row]]
+
+    def cosines(self, embedding: Compact) -> np.ndarray:
+        """(views, tilts, photos)."""
+        if embedding.key not in self._cosines:
+            ours = stacked(list(threads.each(lambda p: extracted(embedding, p), self.all_poses)))
+            theirs = self.enrolled.stack(embedding)
+            values = (
+                np.ascontiguousarray(dots(ours.levels, theirs.levels)) * ours.scale * theirs.scale.T
+            )
+            self._cosines[embedding.key] = values.reshape(self.shape[0], -1, self.shape[1])
+        return self._cosines[embedding.key]
+
+    def load(self, extractor: Extractor[Stackable], rows: np.ndarray) -> Stackable:
+        """These photos' features as a stack. `loaded` then gives each without reading it again."""
+        stack = self.enrolled.stack(extractor, rows)
+        key = extractor.key
+        self._loaded |= {(key, row): (stack, n) for n, row in enumerate(rows.tolist())}
+        return stack
+
+    def loaded(self, extractor: Extractor[Stackable], row: int) -> Stackable:
+        """A stack of one."""
+        stack, number = self._loaded[extractor.key, row]
+        return stack.at(slice(number, number + 1))
+
+
+def best(among: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """The `count` of these indices with the highest values. Ties go to the earlier one."""
+    return among[np.argsort(-values[among], kind="stable")[:count]]
