@@ -103,13 +103,9 @@ class Bench:
         self.say(f"![{y} by {x}]({name}.png)")
 
 
-def queries_of(dataset, strangers=False):
-    asked = [animal for animal in dataset.queries if strangers or animal in dataset.gallery]
-    return [(animal, views) for animal in asked for views in dataset.queries[animal]]
-
-
-def photos_of(dataset):
-    return [(animal, photo) for animal, own in dataset.gallery.items() for photo in own]
+def queries_of(dataset):
+    """Those of enrolled animals."""
+    return [query for query in dataset.all_queries() if query.animal in dataset.gallery]
 
 
 def percent(hits):

@@ -4,14 +4,16 @@ Its photos are not public. A single-day gallery stands for its cow-data, an othe
 beef-data, and a mixed one for its mix-data. All are small, as each pair is matched in full.
 """
 
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from benchmarks.bench import median_ms, percent, photos_of, queries_of
+from benchmarks.bench import median_ms, percent, queries_of
 from bovid_match import Options, threads
 from bovid_match.evaluation.dataset import Dataset
 from bovid_match.evaluation.measures import classification
+from bovid_match.evaluation.protocol import identify
 from bovid_match.features.orb import Orb
 from bovid_match.matcher.matcher import Matcher
 from bovid_match.matching.ransac import ransac
@@ -42,7 +44,7 @@ def run(bench):
     galleries = _galleries(bench)
     bench.say(
         "; ".join(
-            f"{n}: {len(d.gallery)} animals, {len(photos_of(d))} photos, {len(queries_of(d))} queries"
+            f"{n}: {len(d.gallery)} animals, {len(d.gallery_photos)} photos, {len(queries_of(d))} queries"
             for n, d in galleries.items()
         )
         + ". The paper's figures are in brackets."
@@ -132,21 +134,17 @@ def _method(name, galleries):
         iter(PAPER.get(name, [None] * 7)),
     )
     for title, dataset in galleries.items():
-        enrolled, queries = matcher.enrol(photos_of(dataset)), queries_of(dataset)
+        enrolled, queries = matcher.enrol(dataset.gallery_photos), queries_of(dataset)
 
-        def ask(query, enrolled=enrolled):
-            return matcher.conclude(
-                matcher.weigh(matcher.views(query[1]), enrolled), enrolled
-            ).order[0]
-
+        firsts = [own.first for own in threads.each(partial(identify, matcher, enrolled), queries)]
         called, truth = (
-            np.array(list(threads.each(ask, queries))),
-            np.array([enrolled.animals.index(a) for a, _ in queries]),
+            np.array([[*enrolled.animals, None].index(animal) for animal in animals])
+            for animals in (firsts, [query.animal for query in queries])
         )
         row[title] = _beside(percent(called == truth), next(theirs))
     a, b = (load(path) for path in queries[0][1])
     row["ms a pair"] = _beside(
-        median_ms(lambda: matcher.compare(matcher.views([a]), matcher.enrol([("", b)]))),
+        median_ms(lambda: matcher.method.compare(matcher.views([a]), matcher.enrol([("", b)]))),
         next(theirs),
     )
     found = classification(truth, called)
@@ -157,7 +155,7 @@ def _method(name, galleries):
 
 def _counts(dataset, orb, every_stage=True):
     """(queries, views, photos, stages): no filter, GMS, RANSAC, both."""
-    enrolled = list(threads.each(lambda own: orb.extract(load(own[1])), photos_of(dataset)))
+    enrolled = list(threads.each(lambda own: orb.extract(load(own[1])), dataset.gallery_photos))
 
     def count(view, other):
         found = match_features(view, other)
@@ -174,7 +172,10 @@ def _counts(dataset, orb, every_stage=True):
 
 
 def _accuracy(dataset, counts):
-    owners, animals = np.array([a for a, _ in photos_of(dataset)]), np.array(list(dataset.gallery))
+    owners, animals = (
+        np.array([a for a, _ in dataset.gallery_photos]),
+        np.array(list(dataset.gallery)),
+    )
     totals = np.array([counts[..., owners == animal].max(axis=2).sum(axis=1) for animal in animals])
     return percent(animals[totals.argmax(axis=0)] == [animal for animal, _ in queries_of(dataset)])
 

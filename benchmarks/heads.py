@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from benchmarks.accuracy import first
-from benchmarks.bench import median_ms, percent, photos_of, queries_of
+from benchmarks.bench import median_ms, percent, queries_of
 from bovid_match import Options, threads
+from bovid_match.evaluation.protocol import Query, identify
 from bovid_match.features.orb import Orb
 from bovid_match.matcher.matcher import Matcher
 from bovid_match.photos import boxes
@@ -24,20 +24,15 @@ def run(bench):
         ]
         bench.table("Boxes on heads/test", [boxed(matcher, scenes)])
         places = [emptied(photo.pixels, mask) for photo, mask in scenes if mask.mean() < 0.15]
-    enrolled, queries = matcher.enrol(photos_of(dataset)), queries_of(dataset)
+    enrolled, queries = matcher.enrol(dataset.gallery_photos), queries_of(dataset)
 
     def rates(change):
         def ask(number):
             images = [Image.fromarray(load(path).pixels) for path in queries[number][1]]
-            views = matcher.views(
-                [change(image, number, view) for view, image in enumerate(images)]
-            )
-            result = matcher.answer("", views, enrolled)
-            return [
-                first(result) == queries[number][0],
-                result.animal == queries[number][0],
-                result.animal not in (None, queries[number][0]),
-            ]
+            photos = [change(image, number, view) for view, image in enumerate(images)]
+            own = identify(matcher, enrolled, Query(queries[number].animal, photos))
+            is_named = own.verdict == "match"
+            return own.rank == 1, is_named and own.rank == 1, is_named and own.rank > 1
 
         hits = np.array(list(threads.each(ask, range(len(queries))))).T
         return dict(zip(("rank1", "found", "misnamed"), map(percent, hits), strict=True))

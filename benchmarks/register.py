@@ -3,9 +3,9 @@
 from itertools import islice
 
 import bovid_match as bm
-from benchmarks.accuracy import first, verdicts
+from benchmarks.accuracy import percentages
 from benchmarks.bench import percent, queries_of
-from bovid_match import threads
+from bovid_match.evaluation.protocol import Outcomes, Query, identify_all
 from data_tools.render_herd import Plan
 
 FAMILY, ASKED_EVERY = 4, 5  # so that each query has three look-alikes enrolled
@@ -54,20 +54,23 @@ def run(bench):
     photos, queries = all_animals(bench)
     folder = bench.gallery("all", photos)
     asked = _asked(folder, queries)
-    rows = [
-        {"Queries": name, **_rates([own for own in asked if own[0].startswith(name)])}
-        for name in (bench.other_day, "")
-    ]
+    dated = Outcomes(
+        *(
+            [own for own in group if own.query.animal.startswith(bench.other_day)]
+            for group in (asked.closed, asked.known, asked.strangers)
+        )
+    )
     bench.table(
         f"All {len(photos)} labelled animals in one gallery",
-        [rows[0], rows[1] | {"Queries": "all"}],
+        [{"Queries": bench.other_day, **_rates(dated)}, {"Queries": "all", **_rates(asked)}],
     )
 
     # Only a query that the cascade misses can be gained, so all those are asked again.
-    again = [n for n, own in enumerate(asked) if first(own[1]) != own[0]]
-    gallery = bm.Gallery.open(folder)
+    again, gallery = [own.query for own in asked.closed if own.rank > 1], bm.Gallery.open(folder)
     gained = sum(
-        first(gallery.identify(*queries[n][1], exhaustive=True)) == queries[n][0] for n in again
+        candidate.animal == query.animal
+        for query in again
+        for candidate in gallery.identify(*query.photos, exhaustive=True, top=1).candidates
     )
     bench.say(
         f"Of the {len(again)} queries in {len(queries)} that the cascade misses, "
@@ -88,27 +91,13 @@ def run(bench):
 
 
 def _asked(folder, queries):
-    """Each query's animal, its result, and its result with that animal taken out."""
     gallery = bm.Gallery.open(folder)
-    job = gallery._job(gallery._matcher({"top": 40}))
-
-    def ask(query, enrolled):
-        views, rest = (
-            job.matcher.views(query[1]),
-            enrolled.without(enrolled.rows[enrolled.animals.index(query[0])]),
-        )
-        return query[0], *(job.matcher.answer("", views, own) for own in (enrolled, rest))
-
-    return job.use(lambda enrolled: list(threads.each(lambda query: ask(query, enrolled), queries)))
+    job = gallery._job(gallery._matcher({}))
+    return job.use(
+        lambda enrolled: identify_all(job.matcher, enrolled, [Query(*q) for q in queries])
+    )
 
 
-def _rates(asked):
-    listed = [
-        any(c.animal == truth and c.views[0].judge is not None for c in result.candidates)
-        for truth, result, _ in asked
-    ]
-    return {
-        "shortlisted": percent(listed),
-        "rank1": percent([first(result) == truth for truth, result, _ in asked]),
-        **verdicts([own[:2] for own in asked], [own[2] for own in asked]),
-    }
+def _rates(outcomes):
+    shortlisted = percent([own.shortlisted for own in outcomes.closed])
+    return {"shortlisted": shortlisted, **percentages(outcomes.rates())}

@@ -57,6 +57,6 @@ def test_embedding_a_batch(timed, library):
         "bare onnxruntime": lambda: [
             row for _ in range(10) for row in session.run(None, {"pixels": batch})[0]
         ],
-        "bovid-match": lambda: list(threads.each(embedding.extract, faces)),
+        "bovid-match": lambda: list(threads.each(embedding.embed, faces)),
     }[library]
     assert len(timed("embedding 200 faces", library, embed)) == 200

@@ -64,7 +64,7 @@ class Server:
 
 
 def _warm_up(gallery: Gallery, options: dict[str, Any]) -> None:
-    """Load the models, the kernels and the first stage before the first user waits for them."""
+    """Load the models, the kernels and the retrieval embeddings before the first user waits for them."""
     if gallery.index(**options).photos:
         gallery.identify(
             np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8), **options

@@ -61,7 +61,7 @@ def test_size_layout_and_levels_come_from_shape_metadata_or_options(
         Options(model=write_model(tmp_path / "m.onnx", shape, **model), **options)
     )
     np.testing.assert_allclose(
-        embedding.extract(COLOUR).descriptors, expected / np.linalg.norm(expected), atol=1e-3
+        embedding.embed(COLOUR), expected / np.linalg.norm(expected), atol=1e-3
     )
 
 

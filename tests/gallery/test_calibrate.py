@@ -33,10 +33,15 @@ def test_a_burst_can_only_make_thresholds_stricter(gallery, burst):
     report = gallery.calibrate(method="dense")
     assert (report.animals, report.other_day_queries, report.trusted) == (10, 0, False)
     after = gallery.identify(*query, method="dense").thresholds
-    assert after.calibration == "gallery"
+    assert (after.calibration, after.unknown) == ("gallery", before.unknown)
     assert after.match >= before.match
-    assert after.unknown <= before.unknown
     assert gallery.identify(*query).thresholds.calibration == "bundled"
+
+    # Strangers as alike as two IDs of one animal must raise the bar.
+    for twin in ("0001", "0002"):
+        shutil.copytree(burst / "queries" / twin, gallery.path / f"twin of {twin}")
+    gallery.calibrate(method="dense")
+    assert gallery.identify(*query, method="dense").thresholds.match > after.match
 
 
 def test_photos_from_other_days_replace_the_bundled_figures(gallery, monkeypatch):
@@ -86,8 +91,8 @@ def test_calibrating_other_settings_leaves_the_usual_thresholds(
 
 
 def test_a_stranger_is_searched_for_as_hard_as_a_real_one(gallery, monkeypatch):
-    fit, seen = calibrate.fit_limits, []
-    monkeypatch.setattr(calibrate, "fit_limits", lambda *a: (seen.extend(a[1][0]), fit(*a))[1])
+    fit, seen = calibrate.fit_thresholds, []
+    monkeypatch.setattr(calibrate, "fit_thresholds", lambda *a: (seen.extend(a[1][0]), fit(*a))[1])
     gallery.calibrate(method="dense")
     assert min(trial.as_stranger.examined.sum() for trial in seen) >= 5
 

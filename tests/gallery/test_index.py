@@ -5,14 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from PIL import Image
 
 import bovid_match as bm
-from bovid_match.features.dense import Thumbnail
+from bovid_match.features import thumbnail
 from bovid_match.gallery import folder as folders
 from bovid_match.gallery import store
 from bovid_match.matcher.matcher import Matcher
+from bovid_match.photos.decode import load, resize
 
-THUMBNAILS = store._table(Matcher(bm.Options()).describer.key(Thumbnail()))
+THUMBNAILS = store._table(Matcher(bm.Options()).describer.key(thumbnail.THUMBNAILS))
 
 
 @pytest.fixture
@@ -47,6 +49,14 @@ def test_features_are_extracted_once_and_photos_never_change(folder, ask):
     assert before == {
         path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.glob("*/*.jpg")
     }
+
+
+def test_it_keeps_a_record_of_each_photo(tmp_path, views):
+    small = resize(load(views(1)[0]).pixels, (26, 44))
+    Image.fromarray(small).save(tmp_path / "cow.png")
+    gallery, matcher = bm.Gallery.open(tmp_path), Matcher(bm.Options("embedding"))
+    record = gallery._index.use(matcher.describer, lambda enrolled: enrolled.record(0))
+    assert (record.size, record.box, record.flaws) == ((26, 44), (0, 0, 26, 44), ("small",))
 
 
 def test_it_follows_moves_additions_and_deletions(folder, ask, views):

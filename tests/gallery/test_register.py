@@ -1,4 +1,4 @@
-"""What a large gallery needs: the first stage, a cheap rescan, duplicates and a cluster."""
+"""What a large gallery needs: retrieval, a cheap rescan, duplicates and a cluster."""
 
 import os
 import shutil
@@ -33,7 +33,7 @@ def register(tmp_path_factory):
     return folder
 
 
-def test_the_first_stage_keeps_the_right_animal_among_look_alikes(register):
+def test_retrieval_keeps_the_right_animal_among_look_alikes(register):
     matcher = Matcher(bm.Options(), effort=Effort(photos=16))
     enrolled = matcher.enrol((path.parent.name, path) for path in register.glob("gallery/*/*.jpg"))
     queries = sorted((register / "queries").iterdir())
@@ -52,14 +52,14 @@ def test_opening_reads_no_photo_and_few_features(register, monkeypatch):
     bm.Gallery.open(register / "gallery").index()
     monkeypatch.setattr(folders, "_SETTLING_NS", 0)
     bm.Gallery.open(register / "gallery").index()
-    unpack, sizes = store._unpack, []
-    monkeypatch.setattr(store, "_unpack", lambda blob: (sizes.append(len(blob)), unpack(blob))[1])
+    crc, sizes = store.zlib.crc32, []
+    monkeypatch.setattr(store.zlib, "crc32", lambda blob: (sizes.append(len(blob)), crc(blob))[1])
     monkeypatch.setattr(index, "_attempt", None)
     assert (
         bm.Gallery.open(register / "gallery").identify(*register.glob("queries/0001/*")).animal
         == "0001"
     )
-    assert sum(sizes) < os.path.getsize(register / "gallery/.bovid/index/features.sqlite") / 3
+    assert 0 < sum(sizes) < os.path.getsize(register / "gallery/.bovid/index/features.sqlite") / 3
 
 
 def test_a_large_gallery_sees_additions_and_overwrites(folder, views, monkeypatch):
@@ -132,7 +132,7 @@ def test_a_scheduler_that_is_not_there(folder):
         bm.Gallery.open(folder, scheduler="nonsense://127.0.0.1:1").index()
 
 
-def test_an_animal_that_the_first_stage_misses_is_still_found(register):
+def test_an_animal_that_retrieval_misses_is_still_found(register):
     def found(effort):
         matcher = Matcher(bm.Options("dense"), effort=effort)
         enrolled = matcher.enrol(

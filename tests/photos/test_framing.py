@@ -66,6 +66,15 @@ def test_a_photo_on_its_side(gallery, face, quarters, cropped):
     assert (result.animal, result.views[0].turned) == ("0002", 360 - 90 * quarters)
 
 
+def test_framing_gives_every_head(face):
+    photo, places = YARD, [(30 + 310 * (n % 3), 30 + 350 * (n // 3)) for n in range(6)]
+    for number, (left, top) in enumerate(places, 1):
+        photo = pasted(photo, face(number), (left, top, left + 180, top + 300))
+    found = Framer.of(bm.Options()).heads(load(photo)).framings
+    centres = [boxes.centre(own.box) * (960, 720) // (310, 350) for own in found]
+    assert len(found) == len({tuple(cell) for cell in centres}) >= 5
+
+
 def test_a_dominant_head_is_taken_and_said_to_be(gallery, face):
     result = gallery.identify(pasted(pasted(YARD, face(2), LEFT), face(3), SMALL))
     assert (result.animal, result.views[0].heads) == ("0002", 2)

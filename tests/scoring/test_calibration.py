@@ -5,12 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bovid_match.scoring import calibration
-from bovid_match.scoring.calibration import Calibration, Limits, Scale, Tail, handicaps
-from bovid_match.scoring.fitting import Trial, fit_limits, fit_weights
+from bovid_match import Options
+from bovid_match.scoring import calibration_file
+from bovid_match.scoring.calibration import Calibration, CoatThresholds, Scale, Tail, handicaps
+from bovid_match.scoring.fitting import Trial, fit_thresholds, fit_weights
 from bovid_match.scoring.fusion import CONTEXTS, likeness
 from bovid_match.scoring.verdict import decide
 from bovid_match.search.evidence import Evidence
+from bovid_match.search.methods import Method
+
+BRANCHES = Method.of(Options("embedding")).branches
 
 
 @given(st.lists(st.floats(-40, 40), min_size=1, max_size=12))
@@ -25,14 +29,14 @@ def simulated(rng, animals, enrolled):
     """Evidence in which animal 0, if `enrolled`, lies four standard deviations above the others."""
     values = rng.normal(0, 1, (1, animals)) + rng.normal(0, 0.3, (2, animals))
     values[:, 0] += 4 * enrolled
-    return Evidence({"embedding": values}, np.ones(animals), np.full(2, 12.0))
+    return Evidence(BRANCHES, values[None], np.ones(animals), np.full(2, 12.0))
 
 
 @pytest.mark.parametrize(("animals", "found"), [(1, 0.7), (3, 0.6), (30, 0.4), (3000, 0.05)])
 def test_a_fit_to_30_animals_holds_its_rates_at_any_size(animals, found):
     rng = np.random.default_rng(0)
     herds = [[Trial.exhaustive(0, simulated(rng, 30, True), other_day=True) for _ in range(300)]]
-    scales = {c: fit_limits(fit_weights(herds, c), herds, c) for c in CONTEXTS}
+    scales = {c: fit_thresholds(fit_weights(herds, c), herds, c) for c in CONTEXTS}
     names = [str(number) for number in range(animals)]
     strangers, members = (
         [
@@ -53,12 +57,12 @@ def test_a_herd_of_look_alikes_raises_the_bar():
 
 
 def test_many_photos_give_no_edge_and_plain_coats_are_never_ruled_out():
-    limits = {"marked": Limits(ruled_out=-1.0), "plain": Limits()}
+    limits = {"marked": CoatThresholds(ruled_out=-1.0), "plain": CoatThresholds()}
     fitted = Calibration(dict.fromkeys(CONTEXTS, Scale({"embedding": 1.0}, 0, limits, limits)), 100)
 
     def decision(value, boldness):
         evidence = Evidence(
-            {"embedding": np.full((1, 2), value)}, np.array([40, 2]), np.array([boldness])
+            BRANCHES, np.full((1, 1, 2), value), np.array([40, 2]), np.array([boldness])
         )
         return decide(evidence, ["many", "few"], fitted, 0.01)
 
@@ -74,9 +78,24 @@ def test_format_1_opens(tmp_path):
     scale = {"weights": {"inliers": 2.0}, "bias": -7.0, "identify": limits, "verify": limits}
     entry = {"scales": {"one view": scale, "several views": scale}, "strangers": 120}
     (tmp_path / "c.json").write_text(json.dumps({"format": 1, "methods": {"gms": entry}}))
-    by_coat = {"marked": Limits((Tail(-1.0, 1.5),), -3.0), "plain": Limits()}
+    by_coat = {"marked": CoatThresholds((Tail(-1.0, 1.5),), -3.0), "plain": CoatThresholds()}
     expected = Scale({"inliers": 2.0}, -7.0, by_coat, by_coat)
-    stored = calibration.read(tmp_path / "c.json")
-    assert stored == {"gms": Calibration(dict.fromkeys(CONTEXTS, expected), 120)}
-    calibration.write(tmp_path / "c.json", stored)
-    assert calibration.read(tmp_path / "c.json") == stored
+    stored = calibration_file.read(tmp_path / "c.json")
+    assert stored == {
+        calibration_file.Key("gms", "gms", ""): Calibration(dict.fromkeys(CONTEXTS, expected), 120)
+    }
+    calibration_file.update(tmp_path / "c.json", stored)
+    assert calibration_file.read(tmp_path / "c.json") == stored
+
+
+@pytest.mark.parametrize(
+    ("models", "purpose"),
+    [
+        ("hybrid/25984b6a74d9a7fc/b4015dfb7105a58f/embedding/2728db6f377f6c11", "hybrid"),
+        ("hybrid/25984b6a74d9a7fc/b4015dfb7105a58f/embedding/0a0a", "hybrid/embedding/0a0a"),
+        ("embedding/2728db6f377f6c11-1b1b", "embedding/embedding/2728db6f377f6c11-1b1b"),
+        ("dense/25984b6a74d9a7fc/b4015dfb7105a58f+no-crop", "dense+no-crop"),
+    ],
+)
+def test_what_an_old_calibration_was_for(models, purpose):
+    assert calibration_file._key(models, {}).purpose == purpose

@@ -7,6 +7,8 @@ from click.testing import CliRunner
 from PIL import Image
 
 import bovid_match as bm
+from benchmarks.accuracy import identifying
+from bovid_match.evaluation.dataset import read_dataset
 from bovid_match.photos.decode import load
 from bovid_match.training import loop
 from data_tools import train_models
@@ -34,11 +36,22 @@ def test_train_a_tiny_model_and_identify_with_it(run, folder, views, tmp_path):
     )
     assert (done.answers[0]["animals"], done.answers[0]["validation_animals"]) == (4, 2)
     assert [path.name for path in tmp_path.glob("tiny*")] == ["tiny.onnx"]
-    result = bm.Gallery.open(folder).identify(
-        folder / "0003" / "1.jpg", method="embedding", model=model
-    )
-    assert result.candidates[0].animal == "0003"
     assert bm.Gallery.open(folder).identify(*views(2), model=model).animal == "0002"
+
+
+def test_a_network_from_nothing_learns_to_tell_new_photos_apart(tmp_path):
+    render_herd(tmp_path, Plan(animals=10, photos=8, queries=3, height=100, change=0.5))
+
+    def rank1(name, **recipe):
+        model = bm.train(tmp_path / "gallery", tmp_path / name, **TINY | recipe, crop=False).model
+        return identifying(read_dataset(tmp_path), method="embedding", model=model, crop=False)[
+            "rank1"
+        ]
+
+    untrained = rank1("untrained.onnx", epochs=1, learning_rate=1e-9)
+    trained = rank1("trained.onnx", epochs=25, batch_size=16)
+    print(untrained, trained)
+    assert trained >= max(untrained + 15, 70)
 
 
 def test_fine_tuning_starts_from_the_bundled_model(tmp_path):
