@@ -10,13 +10,10 @@ from bovid_match import threads
 from bovid_match.features.base import extracted
 from bovid_match.features.embedding import Compact
 from bovid_match.photos.framing import View
-from bovid_match.photos.markings import boldness, coat
 from bovid_match.search.branch import Branch
 from bovid_match.search.enrolled import Enrolled
-from bovid_match.search.settings import ALL, SEARCH, Effort
+from bovid_match.search.settings import Effort
 from bovid_match.search.state import Search, best
-
-_MOST_FINAL_WIDENING = 2  # times as many finalists; the final match is the slowest stage
 
 
 def scanned(
@@ -48,32 +45,22 @@ class Cascade:
     def run(self) -> set[int]:
         """Returns the shortlist."""
         self.retrieve()
-        self._look_closely(1)
-        if not self._is_convinced() and self._next_best:
+        self._look_closely()
+        if self._next_best and not any(b.is_convinced(self._search) for b in self._branches):
             self._reach_further()
-            self._look_closely(1)
-        # The coarse match ranks plain faces poorly, so look at more of them.
-        if not self._is_convinced() and coat(list(map(boldness, self._search.views))) == "plain":
-            self._look_closely(self._effort.widening)
+            self._look_closely()
         return self._shortlist
 
     def retrieve(self) -> None:
         """Give a coarse match to the animals that the retrieval embedding finds most alike."""
         enrolled, effort = self._search.enrolled, self._effort
         animals = range(len(enrolled.animals))
-        if len(enrolled.entries) <= SEARCH.small_gallery * effort.photos:
-            return self._match_coarsely(animals, ALL)
         ranked = np.array(self._leaders(self._likeness, animals, effort.photos + effort.further))
         sizes = np.minimum(enrolled.counts[ranked], effort.photos_of_one)
         passing = np.cumsum(sizes) <= effort.photos
         others = [animal for animal in ranked[~passing].tolist() if animal not in self._claimed]
         self._next_best = others[: effort.further]
-        return self._match_coarsely(
-            {*ranked[passing].tolist(), *self._claimed}, effort.photos_of_one
-        )
-
-    def _is_convinced(self) -> bool:
-        return any(branch.is_convinced(self._search) for branch in self._branches)
+        self._match_coarsely({*ranked[passing].tolist(), *self._claimed})
 
     def _reach_further(self) -> None:
         """Try one photo of each animal that came next in retrieval, untilted, and pass the best."""
@@ -83,31 +70,28 @@ class Cascade:
         passed = self._leaders(
             trial.coarse[leading.name], sorted(self._next_best), effort.from_further
         )
-        self._match_coarsely(passed, effort.photos_of_one)
+        self._match_coarsely(passed)
 
-    def _match_coarsely(self, animals: Iterable[int], photos_of_one: int) -> None:
-        passed = [(a, self._nearest_photos(a, photos_of_one)) for a in sorted(animals)]
+    def _match_coarsely(self, animals: Iterable[int]) -> None:
+        passed = [(a, self._nearest_photos(a, self._effort.photos_of_one)) for a in sorted(animals)]
         self._search.rows.update(passed)
         rows = np.concatenate([own for _, own in passed])
         for branch in self._branches:
             branch.coarse(self._search, rows)
 
-    def _look_closely(self, widening: int) -> None:
+    def _look_closely(self) -> None:
         """The close match for each branch's best animals, then the final one for the best of those."""
         search, effort, views = self._search, self._effort, range(len(self._search.views))
         shortlist, finalists = set(self._claimed), set(self._claimed)
         for branch in (branch for branch in self._branches if branch.name in search.coarse):
-            count = widening * (
-                effort.by_leading if branch is self._branches[0] else effort.by_others
-            )
+            count = effort.by_leading if branch is self._branches[0] else effort.by_others
             shortlist.update(self._leaders(search.coarse[branch.name], sorted(search.rows), count))
         list(threads.each(self._close, product(views, shortlist - self._shortlist)))
         self._shortlist |= shortlist
 
-        count = min(widening, _MOST_FINAL_WIDENING) * effort.finalists
         for branch in self._branches:
             if (values := branch.picks_finalists(search)) is not None:
-                finalists.update(self._leaders(values, sorted(self._shortlist), count))
+                finalists.update(self._leaders(values, sorted(self._shortlist), effort.finalists))
         list(threads.each(self._final, product(views, finalists - self._finalists)))
         self._finalists |= finalists
 

@@ -16,22 +16,18 @@ class Effort:
     from_further: int = 3  # animals that then pass
     by_leading: int = 5  # animals from the coarse to the close match, by the leading branch
     by_others: int = 2  # the same, by each other branch
-    widening: int = 4  # times as many animals, for a plain face that convinces with none
     close_photos: int = 2  # of each animal, for each view
     finalists: int = 2  # animals that get the final match, by each branch that picks them
 
 
-EXHAUSTIVE = Effort(photos=ALL, by_leading=ALL, close_photos=ALL, finalists=ALL)
+EXHAUSTIVE = Effort(photos=ALL, photos_of_one=ALL, by_leading=ALL, close_photos=ALL, finalists=ALL)
 EVERY_ANIMAL = Effort(photos=ALL, by_leading=ALL, finalists=ALL)
 # For searching a gallery with its own photos, where each pair is met from both sides.
-BRIEF = Effort(photos=64, further=0, by_leading=2, by_others=1, widening=3, finalists=1)
+BRIEF = Effort(photos=64, further=0, by_leading=2, by_others=1, finalists=1)
 
 
 @dataclass(frozen=True)
 class SearchSettings:
-    small_gallery: float = (
-        4 / 3
-    )  # times `Effort.photos`; up to there, retrieval is not worth a miss
     clearly_turned: float = 1.1  # times the coarse fit of the locator's own turn
     chance_fit: float = 0.2  # a coarse fit that a wrong turn seldom reaches
 

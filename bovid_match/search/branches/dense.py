@@ -28,8 +28,6 @@ class DenseBranch(Branch):
 
     grids: Dense
     coarse_cells: int = 192  # the query's weightiest, one block of the Hamming kernel
-    tilt_handicap: float = 0.9  # most heads are upright
-    coarse_share: float = 0.5  # of a coarse fit that counts, which ranks it below the shortlist
     floor: float = 0.15  # strength; different animals often reach it
     steepness: float = 30  # the floor rounds off over 1/30
 
@@ -57,7 +55,7 @@ class DenseBranch(Branch):
         fits = threads.each(lambda poses: self._best_poses(poses, stack), search.poses)
         for view, (tilts, fit) in enumerate(fits):
             search.tilts[view, rows], search.coarse[self.name][view, rows] = tilts, fit
-            search.found[self.name][view, rows] = self.coarse_share * fit
+            search.found[self.name][view, rows] = fit
 
     def close(self, search: Search, view: int, animal: int) -> None:
         for row in search.rows[animal].tolist():
@@ -86,8 +84,7 @@ class DenseBranch(Branch):
         """For each photo, the number of the pose that suits it, and the best coarse fit."""
         grids = [extracted(self.grids, pose).at(slice(self.coarse_cells)) for pose in poses]
         fits = np.array([strength(grid, align_features(grid, stack)) for grid in grids])
-        handicaps = np.where(np.arange(len(poses)) > 0, self.tilt_handicap, 1)
-        return (fits * handicaps[:, None]).argmax(axis=0), fits.max(axis=0)
+        return fits.argmax(axis=0), fits.max(axis=0)
 
 
 def _region(cells: np.ndarray, view: View) -> np.ndarray:

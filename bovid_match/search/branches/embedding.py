@@ -39,11 +39,5 @@ class EmbeddingBranch(Branch):
         search.coarse[self.name] = search.cosines(self.vectors)[:, 0].copy()
         return search.coarse[self.name]
 
-    def coarse(self, search: Search, rows: np.ndarray) -> None:
-        """Take the cosine at the tilt that the leading branch has settled on."""
-        cosines = search.cosines(self.vectors)
-        for view, tilts in enumerate(search.tilts[:, rows]):
-            search.found[self.name][view, rows] = cosines[view, tilts, rows]
-
 
 BRANCH = EmbeddingBranch
