@@ -1,4 +1,7 @@
-"""The synthetic example 0002, in files that are sound but awkward."""
+"""The synthetic example 0002, in files that are sound but awkward.
+
+The AV1 clip is kept as a file because, run as root, its encoder makes the process real-time.
+"""
 
 import shutil
 from pathlib import Path
