@@ -1,6 +1,8 @@
 """The material that the head locator's scenes are made of: labelled heads, and places."""
 
-from collections.abc import Callable, Iterator
+import csv
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +20,8 @@ _STILL_LIFES = (
     "immunohistochemistry rocket text"
 )
 _NOSE = 1.9  # times a muzzle box, which lies between the nostrils
+# Model-labelled: faces by a vision-language model, and bodies by facebook/detr-resnet-50.
+_BODY_LABELS = Path(__file__).with_name("whole_bodies.csv")
 _RENDER_SEEDS = 2 * 10**6
 
 
@@ -25,13 +29,17 @@ _RENDER_SEEDS = 2 * 10**6
 class Subject:
     """`face` and `head` are (n, 2) outlines in pixels; the head's, with ears, may be unknown.
 
-    `mask` is 1 on the head and NaN where unknown. It is None for a tight crop.
+    `mask` is 1 on the head and NaN where unknown. It is None for a tight crop. `others` are the
+    faces of other animals in the photo, and `body` is that of the largest animal.
     """
 
     pixels: np.ndarray
     face: np.ndarray
     mask: np.ndarray | None = None
     head: np.ndarray | None = None
+    others: Sequence[np.ndarray] = ()
+    body: np.ndarray | None = None
+    is_cattle: bool = True
 
 
 def cattle_scenes(folder: Path) -> Iterator[Subject]:
@@ -59,10 +67,42 @@ def muzzle_scenes(folder: Path) -> Iterator[Subject]:
         yield Subject(pixels, _outline(reach < 1), mask)
 
 
+def body_scenes(folder: Path) -> Iterator[Subject]:
+    """Whole sheep and goats, once for each face. Around a face, the mask is unknown."""
+    labels: dict[str, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
+    for photo, part, *box in list(csv.reader(_BODY_LABELS.read_text().splitlines()))[1:]:
+        labels[photo][part].append(np.array(box, float).reshape(2, 2))
+    for photo, parts in labels.items():
+        pixels = load(folder / photo).pixels
+        size, places = pixels.shape[1::-1], np.indices(pixels.shape[:2]).T.swapaxes(0, 1)[..., ::-1]
+        faces, bodies = ([box * size for box in parts[part]] for part in ("face", "body"))
+        reach = np.min(
+            [np.linalg.norm(2 * (places - f.mean(axis=0)) / (f[1] - f[0]), axis=2) for f in faces],
+            0,
+        )
+        mask = np.where(reach < 0.85, 1, np.where(reach < 1.7, np.nan, 0)).astype(np.float32)
+        outlines = [_ellipse(face) for face in faces]
+        body = max(bodies, key=lambda box: float(np.ptp(box, axis=0).prod()), default=None)
+        is_portrait = (
+            body is None or np.ptp(faces[0], axis=0).prod() > 0.15 * np.ptp(body, axis=0).prod()
+        )
+        for number, outline in enumerate(outlines):
+            others = outlines[:number] + outlines[number + 1 :]
+            yield Subject(
+                pixels,
+                outline,
+                mask,
+                None,
+                others,
+                None if is_portrait or body is None else _ellipse(body),
+                is_cattle=False,
+            )
+
+
 def face_crops(data: Path, name: str) -> Iterator[Subject]:
     for photos in train_animals(data, name, held_out=False):
         for pixels in (load(path).pixels for path in photos):
-            yield Subject(pixels, _frame(pixels))
+            yield Subject(pixels, _frame(pixels), is_cattle=not name.startswith("sheep"))
 
 
 def rendered_faces(count: int) -> Iterator[Subject]:
@@ -130,5 +170,10 @@ def _outline(mask: np.ndarray) -> np.ndarray:
 
 def _frame(pixels: np.ndarray) -> np.ndarray:
     """The ellipse that a tight crop holds."""
+    return _ellipse(np.array([[0, 0], pixels.shape[1::-1]]))
+
+
+def _ellipse(corners: np.ndarray) -> np.ndarray:
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-    return (np.column_stack([np.cos(angles), np.sin(angles)]) + 1) / 2 * pixels.shape[1::-1]
+    unit = (np.column_stack([np.cos(angles), np.sin(angles)]) + 1) / 2
+    return corners[0] + unit * (corners[1] - corners[0])

@@ -68,13 +68,13 @@ class LocatorNet(nn.Module):
         coarse = own["coarse"](self.trunk[1](middle))
         whole = own["whole"](coarse.mean((2, 3)))
         found = own["from32"](coarse) + whole[:, 7:, None, None]
-        found = own["at16"](_doubled(found) + own["from16"](middle))
-        cells = own["cells"](own["at8"](_doubled(found) + own["from8"](fine))).float()
+        found = own["at16"](doubled(found) + own["from16"](middle))
+        cells = own["cells"](own["at8"](doubled(found) + own["from8"](fine))).float()
         maps = [cells[:, :1] - 4, cells[:, 1:2], (cells[:, 2:] - 1.5).exp()]
         return whole[:, :7].float(), torch.cat(maps, 1)
 
 
-def _doubled(maps: Tensor) -> Tensor:
+def doubled(maps: Tensor) -> Tensor:
     return functional.interpolate(maps, scale_factor=2.0, mode="bilinear")
 
 
