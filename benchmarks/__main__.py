@@ -14,6 +14,7 @@ from benchmarks.bench import Bench
 
 SECTIONS = (
     "accuracy",
+    "borrowing",
     "heads",
     "oxford",
     "cattle_paper",

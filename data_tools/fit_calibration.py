@@ -1,5 +1,6 @@
 """Refit the bundled calibration: python -m data_tools.fit_calibration DATA [METHOD...]
 
+`hybrid` refits `dense` and `embedding` too.
 It uses the quarter of each `train/` folder that no network has seen, and synthetic look-alikes.
 It writes next to the models in use, so set BOVID_MODELS for a folder of rebuilt ones.
 """
@@ -16,18 +17,31 @@ from bovid_match import threads
 from bovid_match.cli.console import progress_bar
 from bovid_match.matcher.keys import key_for
 from bovid_match.matcher.matcher import Matcher
-from bovid_match.options import METHODS, Options
+from bovid_match.options import Options
 from bovid_match.photos.decode import Photo, load
 from bovid_match.runtime import models_folder
 from bovid_match.scoring import calibration_file
 from bovid_match.scoring.calibration import Calibration
 from bovid_match.scoring.fitting import Trial, Trials, fit_thresholds, fit_weights
 from bovid_match.scoring.fusion import CONTEXTS
+from bovid_match.search.methods import Method
 from bovid_match.search.settings import EVERY_ANIMAL
 from data_tools.herds import LICENSED_SETS, SETS, day_of, train_animals
 from data_tools.synthetic import breed, photograph
 
 _DRAWS = 4
+# The options, and the branch to leave out, that each run's evidence serves. Beside a user's own
+# model, the other branches need weights without the embedding.
+_RUNS = {
+    "hybrid": [
+        (Options(), ""),
+        (Options(), "embedding"),
+        (Options("dense"), ""),
+        (Options("embedding"), ""),
+    ],
+    "gms-paper": [(Options(preset="paper"), "")],
+    **{name: [(Options(name), "")] for name in ("gms", "orb", "sift", "surf")},
+}
 
 
 @dataclass(frozen=True)
@@ -120,12 +134,14 @@ def _ask_all(matcher: Matcher, herd: Sequence[Animal]) -> Trials:
     return list(progress_bar(threads.each(ask, asked), len(asked), matcher.method.name))
 
 
-def fit(
-    real: list[Trials], synthetic: list[Trials], strangers: int, without: str = ""
-) -> Calibration:
-    """Synthetic herds help to weigh the terms, but thresholds rest on real animals alone."""
+def fit(method: Method, real: list[Trials], synthetic: list[Trials], strangers: int) -> Calibration:
+    """From trials with at least this method's branches.
+
+    Synthetic herds help to weigh the terms, but thresholds rest on real animals alone.
+    """
+    names = [branch.name for branch in method.branches]
     herds = [
-        [Trial.exhaustive(t.truth, t.evidence.without(without), t.other_day) for t in trials]
+        [Trial.exhaustive(t.truth, t.evidence.of_branches(names), t.other_day) for t in trials]
         for trials in real + synthetic
     ]
     scales = {c: fit_thresholds(fit_weights(herds, c), herds[: len(real)], c) for c in CONTEXTS}
@@ -134,26 +150,22 @@ def fit(
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("names", nargs=-1, type=click.Choice([*METHODS, "gms-paper"]))
+@click.argument("names", nargs=-1, type=click.Choice(list(_RUNS)))
 @click.option("--licensed-only", is_flag=True, help="Use CC BY and synthetic photos alone.")
 def main(data: Path, names: tuple[str, ...], licensed_only: bool) -> None:
     path = models_folder() / calibration_file.FILE_NAME
     real = [real_draws(data, name) for name in (LICENSED_SETS if licensed_only else SETS)]
     synthetic = [[list(synthetic_animals(marked))] for marked in (True, False)]
-    for name in names or (*METHODS, "gms-paper"):
-        options = Options(preset="paper") if name == "gms-paper" else Options(name)
+    for name in names or _RUNS:
         # Every animal gets a close look, so that any one can stand for a gallery of one.
-        matcher = Matcher(options, effort=EVERY_ANIMAL)
+        matcher = Matcher(_RUNS[name][0][0], effort=EVERY_ANIMAL)
         is_slow = matcher.method.branches[0].ranks_alone
         herds = (list(map(_part_of, real)), []) if is_slow else (real, synthetic)
-        trials = [[trials_of(matcher, herd) for herd in group] for group in herds]
+        of_real, of_synthetic = ([trials_of(matcher, herd) for herd in group] for group in herds)
         strangers = sum(bool(a.queries) and not a.mirrored for draws in herds[0] for a in draws[0])
-        # Beside a user's own model, the other branches need weights without the embedding.
-        left_out = ("", "embedding") if name == "hybrid" else ("",)
-        calibration_file.update(
-            path,
-            {key_for(options, own): fit(trials[0], trials[1], strangers, own) for own in left_out},
-        )
+        for options, left_out in _RUNS[name]:
+            fitted = fit(Method.of(options).without(left_out), of_real, of_synthetic, strangers)
+            calibration_file.update(path, {key_for(options, left_out): fitted})
 
 
 if __name__ == "__main__":

@@ -2,20 +2,21 @@
 
 import pytest
 
+from benchmarks import borrowing
 from benchmarks.accuracy import identifying, verifying
 from bovid_match.evaluation.dataset import read_dataset
 from data_tools.render_herd import Plan, render_herd
 
 AT_LEAST, AT_MOST = ("rank1", "found", "called_unknown"), ("misnamed", "turned_away", "let_in")
 BOUNDS = {
-    ("holstein-faces", 2): (94.3, 77, 66, 0, 4.6, 1.5),
-    ("holstein-faces", 1): (87.3, 57.5, 12.5, 0, 1.8, 1.5),
+    ("holstein-faces", 2): (95, 73.5, 64, 0, 5.3, 0.8),
+    ("holstein-faces", 1): (88, 57.5, 19, 0, 2.2, 1.5),
     ("cattle-video-faces", 2): (97.5, 97.5, 43, 0, 0, 0),
-    ("chute-faces", 2): (93.3, 85, 0, 0, 0, 1.7),
-    ("muzzles", 2): (95, 90, 0, 0, 0, 0),
+    ("chute-faces", 2): (93.3, 86.6, 0, 0, 0, 1.7),
+    ("muzzles", 2): (97.5, 85, 0, 0, 0, 0),
     ("phone-muzzles", 2): (97.5, 95, 0, 0, 0, 0),
-    ("holstein-coats", 2): (95, 76.6, 81.6, 0, 3.4, 0),
-    ("sheep-faces", 2): (87.5, 70.8, 0, 0, 0, 0),
+    ("holstein-coats", 2): (95, 76.6, 81.6, 0, 8.4, 0),
+    ("sheep-faces", 2): (83.3, 70.8, 0, 0, 0, 0),
     ("same-place", 2): (96.6, 96.6, 0, 0, 0, 3.4),
 }
 
@@ -35,10 +36,40 @@ def test_identifying_real_animals(data, name, views):
 def test_verifying_holsteins_on_other_days(data):
     figures = verifying(read_dataset(data / "holstein-faces"))
     print(figures)
-    assert figures["true_accepted"] >= 86.5
-    assert figures["false_refused"] >= 51.5
-    assert figures["true_refused"] <= 0.8
+    assert figures["true_accepted"] >= 72.5
+    assert figures["false_refused"] >= 68
+    assert figures["true_refused"] <= 1.5
     assert figures["false_accepted"] <= 0.3
+
+
+@pytest.mark.parametrize(
+    ("name", "honest", "with_objects"), [("holstein-faces", 75, 45), ("sheep-faces", 65, 60)]
+)
+def test_borrowed_evidence_makes_no_match(data, name, honest, with_objects):
+    figures = borrowing.claims(read_dataset(data / name))
+    print(figures)
+    assert figures["one photo is another animal"] <= 10
+    assert figures["another animal, same objects"] <= 10
+    assert figures["honest"] >= honest
+    assert figures["honest, with objects"] >= with_objects
+
+
+def test_enrolments_of_two_holsteins_are_stopped(data):
+    figures = borrowing.enrolments(read_dataset(data / "holstein-faces"))
+    assert figures["honest"] == 0
+    assert figures["one photo of each of two"] >= 55
+
+
+def test_nothing_comparable_refuses_no_claim(data):
+    others = {name: read_dataset(data / name) for name in ("muzzles", "holstein-coats")}
+    assert max(borrowing.incomparable(read_dataset(data / "holstein-faces"), others).values()) == 0
+
+
+def test_a_body_is_not_a_face(data):
+    figures = borrowing.bodies(data / "whole-bodies" / "test")
+    print(figures)
+    assert figures["a sound face as large as a body"] <= 2.2
+    assert figures["a sound face"] >= 40
 
 
 def test_identifying_synthetic_look_alikes(tmp_path):

@@ -141,7 +141,7 @@ def test_a_lower_false_match_rate_raises_the_bar_and_warns(folder, views, caplog
 
 def test_verify_against_a_gallery_and_against_photos(folder, views):
     gallery, reference = bm.Gallery.open(folder), list((folder / "0002").iterdir())
-    for number, verdict in ((2, "match"), (1, "different"), (7, "different")):
+    for number, verdict in ((2, "match"), (4, "different"), (7, "different")):
         result = gallery.verify("0002", *views(number))
         assert (result.verdict, [c.animal for c in result.candidates]) == (verdict, ["0002"])
         assert bm.verify(*views(number), against=reference).verdict == verdict

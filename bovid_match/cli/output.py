@@ -25,7 +25,12 @@ _ANSWER_COLUMNS = (
     "reason",
     "error",
     "box",
+    "reason_code",
+    "kind",
+    "supports",
 )
+
+_SUPPORTS = {True: "supports this", False: "does not support this", None: "not compared"}
 
 
 def print_answers(answers: "Iterable[Result | Failure]", format_name: str) -> bool:
@@ -108,6 +113,9 @@ def _print_answer(answer: "Result") -> None:
         if v.box and v.box[2:] + v.box[:2] != (*v.size, 0, 0)
     ]
     notes += [v.note for v in answer.views if v.note and v.note not in (answer.reason or "")]
+    notes += [
+        f"{v.photo}: {_SUPPORTS[v.supports]}" + f" ({v.kind})" * bool(v.kind) for v in answer.views
+    ]
     for note in filter(None, [*notes, answer.reason]):
         click.echo("  " + printable(note))
     rows = [
@@ -134,9 +142,14 @@ def _print_change(change: "Change") -> None:
 
 
 def _candidate_rows(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    views = fields.get("views", ())
     shared = fields | {
         "resent": "; ".join(copy["photo"] for copy in fields.get("resent", ())),
-        "box": "; ".join(_box(view["box"] or ()) for view in fields.get("views", ())),
+        "box": "; ".join(_box(view["box"] or ()) for view in views),
+        "kind": "; ".join(view["kind"] or "" for view in views),
+        "supports": "; ".join(
+            {True: "yes", False: "no", None: ""}[view["supports"]] for view in views
+        ),
     }
     ranked = enumerate(fields.get("candidates", ()), 1)
     return [own | {"rank": rank, "candidate": own["animal"]} | shared for rank, own in ranked] or [

@@ -10,6 +10,7 @@ import bovid_match as bm
 from bovid_match.cli.output import print_changes, print_records
 from bovid_match.cli.shared import (
     PATH,
+    box_option,
     format_option,
     gallery_option,
     method_options,
@@ -28,6 +29,7 @@ _animal = click.argument("animal", metavar="ID")
 @click.option(
     "--batch", type=PATH, metavar="FILE", help="CSV with columns animal, photo_a, photo_b."
 )
+@box_option
 @click.option(
     "--force", is_flag=True, help="Enrol although the photos seem to show another animal."
 )
@@ -43,7 +45,7 @@ def enroll(
 ) -> None:
     """Copy photos into an animal's folder.
 
-    It stops if they match another enrolled animal, or contradict this one.
+    It stops if they match another enrolled animal, or contradict this one or each other.
     """
     from bovid_match.gallery.folder import provisional
 

@@ -14,7 +14,7 @@ from bovid_match.evaluation.dataset import Dataset, read_dataset
 from bovid_match.evaluation.measures import over_animals, share
 from bovid_match.evaluation.pairs import cross_validated, draw_pairs
 from bovid_match.evaluation.protocol import Outcome, Outcomes, identify_all
-from bovid_match.features.thumbnail import THUMBNAILS
+from bovid_match.features.thumbnail import BARE_THUMBNAILS
 from bovid_match.matcher.matcher import Matcher
 from bovid_match.matcher.result import Result
 from bovid_match.options import Options
@@ -82,8 +82,8 @@ def evaluate(
 def _has_twin(matcher: Matcher, outcome: Outcome) -> bool:
     gallery = outcome.gallery
     return any(
-        shared_detail(thumbnail, gallery.features(THUMBNAILS, row)) > _NEAR_IDENTICAL
-        for thumbnail in map(THUMBNAILS.extract, matcher.views(outcome.query.photos))
+        shared_detail(thumbnail, gallery.features(BARE_THUMBNAILS, row)) > _NEAR_IDENTICAL
+        for thumbnail in map(BARE_THUMBNAILS.extract, matcher.views(outcome.query.photos))
         for row in gallery.rows[gallery.animals.index(outcome.query.animal)]
     )
 

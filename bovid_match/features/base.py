@@ -96,6 +96,13 @@ def framed(photo: Photo) -> np.ndarray:
     return resize(photo.grey, FRAME)
 
 
+def uncovered(photo: Photo) -> np.ndarray | None:
+    """OpenCV's mask of where in the frame a keypoint may lie. OpenCV 4's ORB needs 255, not 1."""
+    if photo.covered is None:
+        return None
+    return np.where(resize(photo.covered, FRAME) < 0.01, 255, 0).astype(np.uint8)
+
+
 def from_opencv(
     keypoints: Sequence[cv2.KeyPoint], descriptors: np.ndarray | None, length: int
 ) -> Features:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bovid_match.features.base import Features, extracted
 from bovid_match.features.thumbnail import SIDE, THUMBNAILS
-from bovid_match.photos.decode import Photo
+from bovid_match.photos.decode import Photo, resize
 from bovid_match.runtime import Network
 
 CELL = 4  # pixels
@@ -28,10 +28,12 @@ class Dense:
         return f"dense/{SIDE}/{KEPT_CELLS}/{self.network.digest}"
 
     def extract(self, photo: Photo) -> Features:
-        return self.describe(extracted(THUMBNAILS, photo).grey)
+        return self.describe(extracted(THUMBNAILS, photo).grey, photo.covered)
 
-    def describe(self, thumbnail: np.ndarray) -> Features:
+    def describe(self, thumbnail: np.ndarray, covered: np.ndarray | None = None) -> Features:
         descriptors, weights = self.network.run(thumbnail[None, None].astype(np.float32))
+        if covered is not None:
+            weights = weights * (1 - resize(covered, (GRID, GRID)).ravel())
         return to_features(descriptors[0], weights[0], KEPT_CELLS)
 
 

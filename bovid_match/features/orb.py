@@ -5,7 +5,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from bovid_match.features.base import FRAME, KEYPOINTS, Features, extracted, framed, from_opencv
+from bovid_match.features.base import (
+    FRAME,
+    KEYPOINTS,
+    Features,
+    extracted,
+    framed,
+    from_opencv,
+    uncovered,
+)
 from bovid_match.features.dense import GRID
 from bovid_match.photos.decode import Photo
 
@@ -25,7 +33,7 @@ class Orb:
     def extract(self, photo: Photo) -> Features:
         # No corner threshold: a smooth face has few strong corners, and GMS needs many matches.
         detector = cv2.ORB.create(self.keypoints, fastThreshold=0)
-        keypoints, descriptors = detector.detectAndCompute(framed(photo), None)
+        keypoints, descriptors = detector.detectAndCompute(framed(photo), uncovered(photo))
         found = from_opencv(keypoints, descriptors, length=32)
         order = np.argsort([-keypoint.response for keypoint in keypoints], kind="stable")
         return Features(found.points[order], found.descriptors[order])

@@ -10,16 +10,17 @@ from bovid_match.photos.framing import View
 
 @dataclass(frozen=True)
 class PhotoRecord:
-    """The upright photo's (width, height), its head's box in those pixels, and its flaws."""
+    """The upright photo's (width, height), its head's box in those pixels, its flaws and kind."""
 
     size: tuple[int, int]
     box: tuple[int, int, int, int] | None
     flaws: tuple[str, ...]
+    kind: str | None
 
     @classmethod
     def of(cls, view: View) -> Self:
         size, box = view.photo.size, view.framing.box
-        return cls(size, None if box is None else boxes.in_pixels(box, size), view.flaws)
+        return cls(size, None if box is None else boxes.in_pixels(box, size), view.flaws, view.kind)
 
     def pack(self) -> bytes:
         return json.dumps(asdict(self)).encode()
@@ -28,7 +29,10 @@ class PhotoRecord:
     def unpack(cls, packed: bytes) -> Self:
         fields = json.loads(packed)
         return cls(
-            tuple(fields["size"]), fields["box"] and tuple(fields["box"]), tuple(fields["flaws"])
+            tuple(fields["size"]),
+            fields["box"] and tuple(fields["box"]),
+            tuple(fields["flaws"]),
+            fields["kind"],
         )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 
-from bovid_match.features.base import KEYPOINTS, Features, framed, from_opencv
+from bovid_match.features.base import KEYPOINTS, Features, framed, from_opencv, uncovered
 from bovid_match.photos.decode import Photo
 
 
@@ -22,4 +22,4 @@ class Sift:
 
     def extract(self, photo: Photo) -> Features:
         detector = cv2.SIFT.create(self.keypoints)
-        return from_opencv(*detector.detectAndCompute(framed(photo), None), length=128)
+        return from_opencv(*detector.detectAndCompute(framed(photo), uncovered(photo)), length=128)

@@ -56,9 +56,9 @@ def same_files(ours: Enrolled, theirs: Enrolled | None) -> Iterator[Duplicate]:
     """Each file is paired with its first two holders alone, as a placeholder may have thousands."""
     holders = defaultdict(list)
     for entry in (theirs or ours).entries:
-        holders[entry.digest].append(entry)
+        holders[entry.content].append(entry)
     for entry in ours.entries:
-        for other in holders[entry.digest][:2]:
+        for other in holders[entry.content][:2]:
             if theirs or entry.animal != other.animal:
                 yield Duplicate.of(entry, other, 1.0, True, same_photo=True)
 

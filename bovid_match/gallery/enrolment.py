@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from bovid_match.errors import ConflictError, OptionError
+from bovid_match.errors import ConflictError
 from bovid_match.gallery import journal, records, vetting
 from bovid_match.gallery.index import EmptyGalleryError, Index
 from bovid_match.gallery.journal import Change
+from bovid_match.matcher.contradiction import contradiction
 from bovid_match.matcher.matcher import Matcher
+from bovid_match.photos import boxes
 from bovid_match.photos.decode import Photo, PhotoSource
-from bovid_match.photos.framing import View
+from bovid_match.photos.framing import View, checked_box
 from bovid_match.search.copies import originals
 from bovid_match.search.enrolled import Enrolled
-from bovid_match.search.views import load_all, views_of
+from bovid_match.search.views import boxes_for, load_all, views_of
 
 
 def enroll(
@@ -24,33 +27,40 @@ def enroll(
     sources: Sequence[PhotoSource],
     force: bool,
 ) -> Change:
-    """The check is made under the writer's lock, so that two writers cannot enrol one animal."""
-    if matcher.options.box is not None:
-        raise OptionError("a box is not kept with an enrolled photo: crop the photo instead")
-    distinct: dict[str, Photo] = {}
-    for photo in load_all(sources, matcher.framer):
-        distinct.setdefault(photo.sha256 or photo.digest, photo)
-    photos = list(distinct.values())
-    framed = views_of(photos, matcher.framer)
+    """The gallery is checked under the writer's lock, so that two writers cannot enrol one animal."""
+    framed = views_of(_distinct(sources, matcher), matcher.framer)
+    kept = [view for view in framed if force or not view.flaws]
+    if not kept:
+        raise ConflictError(f"{animal} was not enrolled: {framed[0].advice}")
+    if not force and (pair := contradiction(matcher.usable(kept))):
+        names = " and ".join(view.name for view in pair)
+        raise ConflictError(f"{animal} was not enrolled: {names} show two different animals")
+    notes = [f"{'' if force else 'left out: '}{view.advice}" for view in framed if view.flaws]
     with journal.writing(root):
-        new = records.not_yet_filed(root, animal, photos)
-        views = [view for view in framed if view.photo in new]
-        notes = [f"{photo.name} is enrolled already" for photo in photos if photo not in new]
-        notes += [view.advice for view in views if view.advice]
+        new = records.not_yet_filed(root, animal, [view.photo for view in kept])
+        notes += [f"{view.name} is enrolled already" for view in kept if view.photo not in new]
         if new and not force:
-            notes += _vet(index, matcher, views, animal)
+            notes += _vet(index, matcher, [view for view in kept if view.photo in new], animal)
         change = Change("enroll", animal, (), tuple(notes), {"forced": force})
         return records.add(root, animal, new, change) if new else change
 
 
+def _distinct(sources: Sequence[PhotoSource], matcher: Matcher) -> list[Photo]:
+    """Each photo once, carrying the box that it is to be filed with."""
+    photos = load_all(sources, matcher.framer)
+    distinct: dict[object, Photo] = {}
+    for photo, box in zip(photos, boxes_for(photos, matcher.options.boxes), strict=True):
+        if box is not None:
+            photo = replace(photo, box=boxes.in_pixels(checked_box(box, photo), photo.size))
+        distinct.setdefault((photo.sha256 or photo.digest, photo.box), photo)
+    return list(distinct.values())
+
+
 def _vet(index: Index, matcher: Matcher, views: Sequence[View], animal: str) -> list[str]:
     """Notes on an enrolment that may go ahead."""
-    usable = matcher.usable(views)
-    if not usable or usable[0].flaws:
-        raise ConflictError(f"{animal} was not enrolled: {views[0].advice}")
 
     def vet(enrolled: Enrolled) -> list[str]:
-        if problem := _conflict(matcher, usable, animal, enrolled):
+        if problem := _conflict(matcher, matcher.usable(views), animal, enrolled):
             raise ConflictError(f"{animal} was not enrolled: {problem}")
         alike = vetting.similar_ids(dict.fromkeys([*enrolled.animals, animal]))
         return [finding.message for finding in alike if animal in finding.animals]
@@ -71,11 +81,13 @@ def _conflict(
             if entry.animal != animal:
                 return f"{view.name} is a copy of {entry.photo}, a photo of {entry.animal}"
     subjects = [("the photos show", comparison.evidence)]
-    subjects += [(f"{v.name} shows", comparison.evidence.of_view(n)) for n, v in enumerate(views)]
+    subjects += [
+        (f"{v.name} shows", comparison.evidence.of_views([n])) for n, v in enumerate(views)
+    ]
     for subject, evidence in subjects:
         decision = matcher.decide(evidence, enrolled.animals, claimed)
         if others := [n for n in decision.order[:2] if decision.fits[n] and n != claimed]:
             return f"{subject} {enrolled.animals[others[0]]}, which is enrolled already"
-        if decision.verdict == "different":
+        if decision.verdict == "different" and evidence.comparable[:, claimed].any():
             return f"{subject} another animal than the enrolled photos of {animal}"
     return None

@@ -119,7 +119,8 @@ class Gallery:
     ) -> Change:
         """Copy photos, or a clip's best frames, into the animal's folder.
 
-        Unless forced, it raises `ConflictError` if they show another animal or are all unusable.
+        Unless forced, it raises `ConflictError` if they show another animal, or two, and leaves out
+        those that are unusable.
         """
         given = _listed(photos, "photos")
         matcher = Matcher(Options(**options)) if force else self._vetter(options)
@@ -193,10 +194,15 @@ class Gallery:
         found = [*unreadable, *vetting.similar_ids(own.animal for own in self.list())]
         with suppress(EmptyGalleryError):
             job = self._job(self._vetter(options, BRIEF))
-            entries, unread = job.use(attrgetter("entries", "unread"))
+            entries, animals, unread = job.use(attrgetter("entries", "animals", "unread"))
             found += map(vetting.unread, unread)
+            examined = self._each(job.examine, entries)
+            found += filter(None, self._progress(examined, len(entries), "Checking photos"))
+            # A stray photo has been named already, and more exactly.
+            named = {finding.animals[0] for finding in found if finding.kind == "misfiled"}
+            rest = [animal for animal in animals if animal not in named]
             found += filter(
-                None, self._progress(self._each(job.examine, entries), len(entries), "Checking")
+                None, self._progress(self._each(job.mixed, rest), len(rest), "Checking animals")
             )
         return found
 

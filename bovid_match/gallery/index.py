@@ -18,7 +18,7 @@ from bovid_match.gallery import folder, journal, store
 from bovid_match.gallery.folder import Listing, PhotoFile
 from bovid_match.photos.decode import load
 from bovid_match.progress import Progress
-from bovid_match.search.enrolled import Describer, Enrolled, Entry
+from bovid_match.search.enrolled import Describer, Enrolled, Entry, content_of
 from bovid_match.threads import Outcome
 
 log = logging.getLogger(__name__)
@@ -224,14 +224,14 @@ class Index:
         key = describer.key(stored)
         if len(entries) == 1:  # a close look, which must be at the photo as it is now
             self._check_unchanged(entries[0].photo)
-        found = self._opened().get(key, stored.kind, [entry.digest for entry in entries])
-        for entry in (entry for entry in entries if entry.digest not in found):
+        found = self._opened().get(key, stored.kind, [entry.content for entry in entries])
+        for entry in (entry for entry in entries if entry.content not in found):
             with suppress(PhotoError):
                 digest, features = _describe(self._root, describer, [key], entry.photo)
                 found[digest] = features[key]
-            if entry.digest not in found:
+            if entry.content not in found:
                 raise _StaleError(f"{entry.photo} keeps changing while it is being read")
-        return [found[entry.digest] for entry in entries]
+        return [found[entry.content] for entry in entries]
 
     def _check_unchanged(self, path: str) -> None:
         with suppress(OSError):
@@ -255,11 +255,11 @@ def _attempt(read: Callable[[str], Outcome], path: str) -> Outcome | PhotoError:
 def _digest(root: Path, path: str) -> str:
     try:
         with (root / path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            return content_of(hashlib.file_digest(file, "sha256").hexdigest(), path)
     except OSError as error:
         raise PhotoError(f"{root / path}: {error.strerror}") from error
 
 
 def _describe(root: Path, describer: Describer, keys: list[str], path: str) -> store.Described:
     photo = load(root / path)
-    return str(photo.sha256), describer.describe(photo, keys)
+    return content_of(str(photo.sha256), path), describer.describe(photo, keys)

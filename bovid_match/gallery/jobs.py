@@ -52,6 +52,9 @@ class Job:
     def examine(self, entry: Entry) -> vetting.Finding | None:
         return self.use(lambda enrolled: vetting.examine(self.matcher, entry, enrolled))
 
+    def mixed(self, animal: str) -> vetting.Finding | None:
+        return self.use(lambda enrolled: vetting.mixed(self.matcher, animal, enrolled))
+
     def suspects(self, against: "Job | None", animal: str) -> list[Duplicate]:
         def search(theirs: Enrolled | None) -> list[Duplicate]:
             return self.use(lambda ours: duplicates.suspects(self.matcher, animal, ours, theirs))

@@ -12,9 +12,17 @@ from pathlib import Path
 from bovid_match.errors import GalleryError
 from bovid_match.gallery import folder, ids, journal, trash
 from bovid_match.gallery.journal import NEW_PHOTOS, TRASH, Change
-from bovid_match.photos.decode import SUFFIXES, Photo, is_photo, original
+from bovid_match.photos.decode import (
+    SUFFIXES,
+    Photo,
+    box_in,
+    is_photo,
+    original,
+    with_box,
+    without_box,
+)
 
-_STEM_BYTES = 180  # of a photo's own name; disks allow 255, and a number may be added
+_STEM_BYTES = 180  # of a photo's own name; disks allow 255, and a box and a number may be added
 _END_BYTES = 30  # kept from the end of a longer one, where cameras count
 
 
@@ -24,7 +32,7 @@ def add(root: Path, animal: str, photos: Sequence[Photo], change: Change) -> Cha
     home, added = _home(root, animal, _places(root, animal), names), []
     for photo in photos:
         data, suffix = original(photo)
-        added.append(names.free(f"{home}/{_file_name(photo.name, suffix)}"))
+        added.append(names.free(f"{home}/{_file_name(photo, suffix)}"))
         journal.save(root / NEW_PHOTOS / Path(added[-1]).name, data)
     moves = [(f"{NEW_PHOTOS}/{Path(path).name}", path) for path in added]
     return journal.commit(
@@ -37,13 +45,14 @@ def add(root: Path, animal: str, photos: Sequence[Photo], change: Change) -> Cha
 def not_yet_filed(root: Path, animal: str, photos: Sequence[Photo]) -> list[Photo]:
     """So that an enrolment can be run again."""
     paths = (root / path for path in _photos(root, _places(root, animal)))
+    readable = (path for path in paths if path.is_file() and is_photo(str(path)))
     filed = {
-        hashlib.sha256(p.read_bytes()).hexdigest()
-        for p in paths
-        if p.is_file() and is_photo(str(p))
+        (hashlib.sha256(path.read_bytes()).hexdigest(), box_in(path.name)) for path in readable
     }
     return [
-        p for p in photos if (p.sha256 or hashlib.sha256(original(p)[0]).hexdigest()) not in filed
+        photo
+        for photo in photos
+        if (photo.sha256 or hashlib.sha256(original(photo)[0]).hexdigest(), photo.box) not in filed
     ]
 
 
@@ -173,14 +182,15 @@ def _photos_in(path: Path) -> list[str]:
     ]
 
 
-def _file_name(name: str, suffix: str) -> str:
-    last = re.split(r"[/\\]", name)[-1]
+def _file_name(photo: Photo, suffix: str) -> str:
+    last = re.split(r"[/\\]", photo.name)[-1]
     stem, own = os.path.splitext(last)
     stem, suffix = (stem, own) if own.lower() in SUFFIXES else (last, suffix)
-    text = re.sub(r"[^\w .@()-]", "_", stem).encode()
+    text = re.sub(r"[^\w .@()-]", "_", without_box(stem)).encode()
     if len(text) > _STEM_BYTES:
         text = text[: _STEM_BYTES - _END_BYTES] + b"_" + text[-_END_BYTES:]
-    return ids.safe_name(text.decode(errors="ignore").strip(". ") or "photo") + suffix
+    stem = ids.safe_name(text.decode(errors="ignore").strip(". ") or "photo")
+    return with_box(stem, photo.box) + suffix
 
 
 class _Names:

@@ -9,14 +9,16 @@ from typing import Any, Literal
 import numpy as np
 
 from bovid_match.gallery import ids
+from bovid_match.matcher.contradiction import contradiction
 from bovid_match.matcher.matcher import Matcher
+from bovid_match.options import MAX_VIEWS
 from bovid_match.photos import quality
 from bovid_match.search.enrolled import Enrolled, Entry
 
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Literal["unreadable", "poor", "misfiled", "similar ids"]
+    kind: Literal["unreadable", "poor", "misfiled", "mixed", "similar ids"]
     animals: tuple[str, ...]
     photo: str | None
     message: str
@@ -44,9 +46,24 @@ def examine(matcher: Matcher, entry: Entry, enrolled: Enrolled) -> Finding | Non
         return Finding(
             "misfiled", (entry.animal, other), entry.photo, f"{entry.photo} looks like {other}"
         )
-    if decision.verdict == "different":
+    if decision.verdict == "different" and comparison.evidence.comparable[0, claimed]:
         message = f"{entry.photo} does not look like the other photos of {entry.animal}"
         return Finding("misfiled", (entry.animal,), entry.photo, message)
+    return None
+
+
+def mixed(matcher: Matcher, animal: str, enrolled: Enrolled) -> Finding | None:
+    """Whether one ID holds two animals, each perhaps with several photos that agree."""
+    rows = (
+        enrolled.rows[bisect_left(enrolled.animals, animal)] if animal in enrolled.animals else ()
+    )
+    sound = [row for row in rows if not enrolled.record(row).flaws][:MAX_VIEWS]
+    views = {matcher.stored_view(enrolled, row): row for row in sound} if sound[1:] else {}
+    if pair := contradiction(list(views)):
+        first, second = (enrolled.entries[views[view]].photo for view in pair)
+        return Finding(
+            "mixed", (animal,), first, f"{first} and {second} show two different animals"
+        )
     return None
 
 

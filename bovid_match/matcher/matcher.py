@@ -3,19 +3,22 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from bovid_match.errors import GalleryError
-from bovid_match.features.thumbnail import THUMBNAILS
+from bovid_match.features.thumbnail import BARE_THUMBNAILS
 from bovid_match.matcher import keys
+from bovid_match.matcher.conclusion import Conclusion
 from bovid_match.matcher.result import Result
+from bovid_match.matcher.ties import Ties
 from bovid_match.options import Options
 from bovid_match.photos import quality
 from bovid_match.photos.decode import PhotoSource, load
 from bovid_match.photos.framing import Framer, View
 from bovid_match.results import explain
 from bovid_match.results.answers import Sources, Thresholds
+from bovid_match.scoring import reasons
 from bovid_match.scoring.calibration import Calibration, Scale
 from bovid_match.scoring.fusion import CONTEXTS
 from bovid_match.scoring.verdict import Decision, decide
@@ -27,10 +30,6 @@ from bovid_match.search.views import load_all, usable_views, views_of
 
 log = logging.getLogger(__name__)
 
-_RESENT = "a photo is a copy of an enrolled one, which proves nothing: ask for new photos"
-_UNCALIBRATED = "this model has no thresholds yet: run `bovid-match calibrate` with it"
-_SHARED = "what fits is also in another enrolled animal's photos: compare them yourself"
-
 
 class Matcher:
     """`own` is a gallery's calibration for these options. Without one, the bundled one applies."""
@@ -40,13 +39,14 @@ class Matcher:
     ) -> None:
         self.options, self._arguments = options, (options, own, effort)
         self.method, self.framer = Method.of(options, effort), Framer.of(options)
-        extractors = dict.fromkeys([*self.method.extractors, THUMBNAILS])
+        extractors = dict.fromkeys([*self.method.extractors, BARE_THUMBNAILS])
         self.describer = Describer(self.framer, tuple(extractors))
         fitted = own or keys.bundled_for(self.method)
         self.source = "gallery" if own else "bundled" if fitted else "none"
         # With no calibration it still ranks, by the plain sum of the branches.
         plain = Scale({branch.name: 1.0 for branch in self.method.branches}, 0.0)
         self.calibration = fitted or Calibration(dict.fromkeys(CONTEXTS, plain), 0)
+        self.ties = Ties(self.method, self.calibration)
         rate = options.false_match_rate
         if fitted and rate < min(1 / fitted.strangers, Options.false_match_rate):
             warn_once(
@@ -87,7 +87,7 @@ class Matcher:
         if self.is_calibrated:
             return decision
         return replace(
-            decision.doubted(_UNCALIBRATED), match=1, unknown=0, fits=decision.fits & False
+            decision.doubted(reasons.UNCALIBRATED), match=1, unknown=0, fits=decision.fits & False
         )
 
     def conclude(
@@ -95,24 +95,10 @@ class Matcher:
     ) -> Decision:
         """That decision, unless the photos on either side cannot bear it."""
         decision = self.decide(comparison.evidence, enrolled.animals, claimed)
-        if retake := _advice(comparison.views):
-            return decision.doubted(retake)
-        if decision.verdict == "unknown" and enrolled.unread:
-            first, *others = enrolled.unread
-            more = f" and {len(others)} more" if others else ""
-            return decision.doubted(
-                f"no readable animal fits, but no photo of {first}{more} can be read: "
-                "`gallery check` says why"
-            )
-        if decision.verdict != "match":
-            return decision
-        row = comparison.best_photo(
-            enrolled.rows[decision.order[0] if claimed is None else claimed]
-        )
-        flaws = quality.UNFRAMED.intersection(enrolled.record(row).flaws)
-        if advice := quality.advice(f"the enrolled {enrolled.entries[row].photo}", flaws):
-            return decision.doubted(advice)
-        return decision.doubted(_SHARED) if comparison.shared else decision
+        decide = partial(self.decide, animals=enrolled.animals)
+        return Conclusion(
+            decision, comparison, enrolled, claimed is not None, self.ties, decide
+        ).final()
 
     def answer(
         self, query: str, views: Sequence[View], enrolled: Enrolled, animal: str | None = None
@@ -124,18 +110,20 @@ class Matcher:
             )
         claimed = None if animal is None else enrolled.animals.index(animal)
         options, used = self.options, self.usable(views)
+        retake = reasons.poor_photo(quality.joined(view.advice for view in views))
         blank = Result(
-            query,
-            "review",
-            None,
-            (),
-            _advice(views),
-            (),
-            tuple(explain.query_view(view, view in used) for view in views),
-            options.method_name,
-            Thresholds(1, 0, options.false_match_rate, self.source),
-            animal,
-            Sources.of(options, views),
+            query=query,
+            verdict="review",
+            animal=None,
+            candidates=(),
+            reason=retake.text,
+            reason_code=retake.code,
+            resent=(),
+            views=tuple(explain.query_view(view, False, None) for view in views),
+            method=options.method_name,
+            thresholds=Thresholds(1, 0, options.false_match_rate, self.source),
+            claimed=animal,
+            sources=Sources.of(options, views),
         )
         if not used:
             return blank
@@ -148,9 +136,10 @@ class Matcher:
             for n in listed
         )
         resent = explain.resent(comparison, enrolled, claimed)
-        if resent and claimed is not None and not _advice(used):
-            decision = decision.doubted(_RESENT)
+        if resent and claimed is not None and not any(view.flaws for view in used):
+            decision = decision.doubted(reasons.RESENT)
         compared = dict(zip(used, comparison.views, strict=True))
+        supports = dict(zip(comparison.views, decision.supports, strict=True))
         final = [compared.get(view, view) for view in views]
         shown = (enrolled.entries[row] for number in listed for row in enrolled.rows[number])
         return replace(
@@ -158,16 +147,13 @@ class Matcher:
             verdict=decision.verdict,
             animal=candidates[0].animal if decision.verdict == "match" else None,
             candidates=candidates,
-            reason=decision.reason,
+            reason=decision.reason.text if decision.reason else None,
+            reason_code=decision.reason.code if decision.reason else None,
             resent=resent,
-            views=tuple(explain.query_view(view, view in comparison.views) for view in final),
+            views=tuple(explain.query_view(v, v in supports, supports.get(v)) for v in final),
             thresholds=replace(blank.thresholds, match=decision.match, unknown=decision.unknown),
             sources=Sources.of(options, final, {e.photo: enrolled.source(e) for e in shown}),
         )
-
-
-def _advice(views: Sequence[View]) -> str:
-    return "; ".join(view.advice for view in views if view.advice)
 
 
 @cache

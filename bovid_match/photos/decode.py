@@ -3,6 +3,8 @@
 import hashlib
 import io
 import os
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -29,6 +31,7 @@ PICTURE_SUFFIXES = {  # with those that we cannot read, and must not pass over i
     *(".gif", ".jxl", ".jp2", ".jfif", ".jpe", ".hif", ".psd", ".xcf", ".tga", ".ppm", ".pgm"),
     *(".raw", ".dng", ".cr2", ".cr3", ".nef", ".nrw", ".arw", ".orf", ".raf", ".rw2", ".pef"),
 }
+_BOX_MARK = re.compile(r" \[head (\d{1,6}),(\d{1,6}),(\d{1,6}),(\d{1,6})\]")
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels"
 
@@ -42,6 +45,7 @@ class Photo:
     """Upright uint8 RGB `pixels`, perhaps reduced from the full (width, height) `size`.
 
     `source` can be loaded again for more detail. `sha256` is that of the file, if there was one.
+    `box` is the head that its name marks. `covered` is a small mask, 1 where there is no evidence.
     """
 
     name: str
@@ -49,6 +53,8 @@ class Photo:
     size: tuple[int, int]
     source: "PhotoSource | None" = field(default=None, repr=False)
     sha256: str | None = None
+    box: tuple[int, ...] | None = None
+    covered: np.ndarray | None = field(default=None, repr=False)
     memo: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -88,9 +94,26 @@ def load(source: PhotoSource, name: str = "photo", side: float = WORKING_SIDE) -
         data = source if isinstance(source, bytes) else _read(Path(source))
         if not data:
             raise _Refused("the file is empty")
-        return Photo(name, *_decode(data, side), source, hashlib.sha256(data).hexdigest())
+        return Photo(
+            name, *_decode(data, side), source, hashlib.sha256(data).hexdigest(), box_in(name)
+        )
     except Exception as error:  # on a damaged file, Pillow's decoders raise errors of every type
         raise PhotoError(f"{name}: {_cause(error)}") from error
+
+
+def box_in(path: str) -> tuple[int, ...] | None:
+    """The box in a name such as `two cows [head 10,20,300,400].jpg`."""
+    found = _BOX_MARK.search(os.path.basename(path))
+    return tuple(map(int, found.groups())) if found else None
+
+
+def with_box(stem: str, box: Sequence[int] | None) -> str:
+    """The reverse of `box_in`."""
+    return f"{stem} [head {','.join(map(str, box))}]" if box else stem
+
+
+def without_box(stem: str) -> str:
+    return _BOX_MARK.sub("", stem)
 
 
 def original(photo: Photo) -> tuple[bytes, str]:

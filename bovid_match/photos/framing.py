@@ -1,35 +1,39 @@
-"""From a photo to a view: choose a head, cut it out, turn it upright and hide the place."""
+"""From a photo to a view: choose a head, cut it out, turn it upright and hide what is no animal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import cv2
 import numpy as np
 
-from bovid_match.errors import OptionError
+from bovid_match.errors import OptionError, PhotoError
 from bovid_match.options import Options
 from bovid_match.photos import boxes, quality, yolo
 from bovid_match.photos.decode import Photo, load, resize
 from bovid_match.photos.heads import Framing, Heads, find_heads, marked
+from bovid_match.photos.masking import filled_in, foreign, smoothed_over
+from bovid_match.photos.segmenter import CELLS, KINDS, Segments, segment
 from bovid_match.photos.settings import FRAMING
 from bovid_match.runtime import Network, bundled, digest_of, opened
 
-_VERSION = 2  # raise it when the code would give another view of the same photo
-_WASH_SIDE, _WASH_BLUR = 24, 3  # pixels; an eighth of the view, which leaves no feature
+_MIDDLE = np.array([0.15, 0.15, 0.85, 0.85])
+_VERSION = 3  # raise it when the code would give another view of the same photo
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class View(Photo):
     """The part of a `photo` that is compared, which is one of its `heads`.
 
-    `flaws` are keys of `quality.ADVICE`. `hidden` is 1 where the view may give no evidence.
+    `flaws` are keys of `quality.ADVICE`. `hidden` is the part of `covered` that a search has found
+    in several animals' photos. `bare` holds the pixels from before anything was covered.
     """
 
     photo: Photo
     framing: Framing
     heads: int = 0
     flaws: tuple[str, ...] = ()
+    segments: Segments | None = None
+    bare: np.ndarray | None = field(default=None, repr=False)
     hidden: np.ndarray | None = None
     before_hiding: "View | None" = None
 
@@ -38,20 +42,43 @@ class View(Photo):
         """What to retake, if it has a flaw."""
         return quality.advice(self.name, self.flaws)
 
+    @property
+    def kind(self) -> str | None:
+        return KINDS[self.segments.kinds.argmax()] if self.segments else None
+
     def turned(self, turn: int) -> "View":
-        again = cut(self.photo, replace(self.framing, turn=turn))
-        return replace(again, heads=self.heads, flaws=self.flaws)
+        quarters = turn - self.framing.turn
+
+        def rotated(image: np.ndarray) -> np.ndarray:
+            return np.ascontiguousarray(np.rot90(image, quarters))
+
+        return replace(
+            self,
+            pixels=rotated(self.pixels),
+            size=(self.size[1], self.size[0]) if quarters % 2 else self.size,
+            covered=None if self.covered is None else rotated(self.covered),
+            bare=None if self.bare is None else rotated(self.bare),
+            framing=replace(self.framing, turn=turn),
+        )
+
+    def covering(self, mask: np.ndarray | None) -> "View":
+        if mask is None:
+            return self
+        bare = self.pixels if self.bare is None else self.bare
+        mask = resize(mask, (CELLS, CELLS))
+        mask = mask if self.covered is None else np.maximum(mask, self.covered)
+        return replace(self, pixels=filled_in(self.pixels, mask), covered=mask, bare=bare)
 
     def hiding(self, mask: np.ndarray) -> "View":
-        pixels = smoothed_over(self.pixels, mask)
-        return replace(self, pixels=pixels, hidden=mask, before_hiding=self)
+        return replace(self.covering(mask), hidden=mask, before_hiding=self)
 
 
 @dataclass(frozen=True)
 class Framer:
-    """With no `locator` photos stay whole, and unless it `checks_quality` no view has a flaw."""
+    """With no networks photos stay whole, and unless it `checks_quality` no view has a flaw."""
 
     locator: Network | None = None
+    segmenter: Network | None = None
     detector: Network | None = None
     checks_quality: bool = True
 
@@ -59,30 +86,35 @@ class Framer:
     def of(cls, options: Options) -> "Framer":
         if options.preset or not options.crop:
             return cls(checks_quality=not options.preset)
-        return cls(bundled("locator"), opened(options.detector) if options.detector else None)
+        detector = opened(options.detector) if options.detector else None
+        return cls(bundled("locator"), bundled("segmenter"), detector)
 
     @cached_property
     def key(self) -> str:
         return digest_of(_VERSION, self, FRAMING, self.detector and yolo.VERSION)
 
     def heads(self, photo: Photo) -> Heads:
-        if self.checks_quality and quality.is_blank(photo.grey):
-            return Heads(flaws=("blank",))
         return find_heads(photo, self.locator, self.detector) if self.locator else Heads()
 
     def view(self, photo: Photo, box: Sequence[float] | None = None) -> View:
         """Of the head in `box`, in the upright photo's own pixels, or else of the most prominent."""
-        if box is None or (self.checks_quality and quality.is_blank(photo.grey)):
+        if self.checks_quality and quality.is_blank(photo.grey):
+            return replace(cut(photo, Framing()), flaws=("blank",))
+        if box is None and photo.box is None:
             heads = self.heads(photo)
         else:
-            heads = Heads((marked(photo, _checked(box, photo), self.locator),))
+            heads = Heads((marked(photo, checked_box(box, photo), self.locator),))
         first, *others = heads.framings or [Framing()]
-        flaws = heads.flaws
+        view, flaws = cut(photo, first), heads.flaws
         if others and first.prominence < FRAMING.dominant * others[0].prominence:
             flaws += ("several heads",)
-        view = cut(photo, first)
-        if self.checks_quality and "blank" not in flaws:
+        if self.checks_quality:
             flaws += quality.flaws(view)
+        if self.segmenter and heads.framings:
+            segments = segment(self.segmenter, view.pixels, first.is_turn_sure)
+            view = replace(view, segments=segments).covering(foreign(segments))
+        if view.covered is not None and boxes.part(view.covered, _MIDDLE).mean() > FRAMING.covered:
+            flaws += ("covered",)
         return replace(view, heads=len(heads.framings), flaws=flaws)
 
 
@@ -111,19 +143,12 @@ def cut(photo: Photo, framing: Framing) -> View:
     )
 
 
-def smoothed_over(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Replace what a small float `mask` covers with a blur so wide that it holds no feature."""
-    size = (pixels.shape[1], len(pixels))
-    wash = cv2.resize(cv2.GaussianBlur(resize(pixels, (_WASH_SIDE,) * 2), (0, 0), _WASH_BLUR), size)
-    opacity = cv2.resize(mask.astype(np.float32), size)
-    return cv2.blendLinear(np.ascontiguousarray(pixels), wash, 1 - opacity, opacity)
-
-
-def _checked(box: Sequence[float], photo: Photo) -> np.ndarray:
+def checked_box(given: Sequence[float] | None, photo: Photo) -> np.ndarray:
+    """The given box, or else the one in the photo's name, in shares of its sides."""
+    box = tuple(photo.box or () if given is None else given)
     shares = boxes.common(np.divide(box, np.tile(photo.size, 2)), boxes.WHOLE)
     if not boxes.area(shares) > 0:
         width, height = photo.size
-        raise OptionError(
-            f"the box {tuple(box)} lies outside {photo.name}, which is {width} x {height}"
-        )
+        error = PhotoError if given is None else OptionError
+        raise error(f"{photo.name}: the box {box} lies outside its {width} x {height} pixels")
     return shares

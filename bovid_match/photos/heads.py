@@ -32,6 +32,7 @@ class Framing:
     mask: np.ndarray | None = None
     turn: int = 0
     other_turns: tuple[int, ...] = ()
+    is_turn_sure: bool = True
     prominence: float = 1.0
 
 
@@ -109,14 +110,14 @@ def _framing(head: Head, seen: Look) -> Framing:
 
 def _turned(framing: Framing, seen: Look) -> Framing:
     if seen.turns.max() <= FRAMING.sure_turn:
-        return replace(framing, other_turns=(1, 2, 3))
+        return replace(framing, other_turns=(1, 2, 3), is_turn_sure=False)
     turn = int(seen.turns.argmax())
     return replace(framing, turn=turn, other_turns=(0,) if turn else ())
 
 
 def _prominence(head: Head) -> float:
-    """Area x confidence^4: a likely head needs to be four times as large as a sure one to rival it."""
-    return float(boxes.area(head.face) * head.confidence**4)
+    """Area x confidence^2: a likely head needs to be twice as large as a sure one to rival it."""
+    return float(boxes.area(head.face) * head.confidence**2)
 
 
 def _ranked(framings: list[Framing]) -> Heads:

@@ -1,6 +1,6 @@
 """Tell whether a picture can be compared, and say what to retake."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import cv2
 import numpy as np
@@ -16,6 +16,7 @@ ADVICE = {
     "several heads": "shows several heads: photograph one animal alone, or mark its head with a box",
     "small": f"shows a head under {FRAMING.smallest_head} pixels: step closer",
     "blurred": "is blurred: hold the camera still, and tap the face to focus",
+    "covered": "is mostly covered: move ropes, hands and bars out of the way",
     "no animal": "shows no cow, sheep or goat: photograph the face from the front",
     "no head": "shows no head that can be found: step closer, with the face towards the camera",
 }
@@ -29,6 +30,10 @@ def worst(flaws: Collection[str]) -> str | None:
 def advice(name: str, flaws: Collection[str]) -> str | None:
     flaw = worst(flaws)
     return flaw and f"{name} {ADVICE[flaw]}"
+
+
+def joined(advice: Iterable[str | None]) -> str:
+    return "; ".join(filter(None, advice))
 
 
 def is_blank(grey: np.ndarray) -> bool:

@@ -33,7 +33,15 @@ class FramingSettings:
     margin: float = 1.04  # times the face's box, which is how the cropped training sets are framed
     detail: int = 240  # pixels along the face; with fewer, a reduced photo is decoded again
 
+    # Reading the segmenter.
+    surely_an_object: float = 0.8  # probability that some cell of an object must reach
+    an_object: float = 0.3  # probability of the cells that are joined to such a one
+    background: float = 0.9  # probability from which a cell is not the animal
+    unsure_face: float = 0.03  # share of faces, against most muzzles and coats, with no sure turn
+    same_kind: float = 0.6  # probability from which one view can speak against another
+
     # Flaws.
+    covered: float = 0.6  # share of the middle of a view under objects
     smallest_head: int = 48  # pixels along its longer side
     thinnest_head: int = 16  # pixels along its shorter side
     blank: float = 1.5  # grey levels of standard deviation; the dimmest real night photo has 4

@@ -13,7 +13,8 @@ from bovid_match.photos.framing import Framer
 FRAMES = 4  # taken from a clip
 _LOOKS_PER_SECOND = 4
 _SAME_ANGLE = 0.95  # correlation of tiny faces; a still head stays above it, a 10° turn does not
-_SHARP_ENOUGH = 0.75  # of the sharpest frame
+_ALIKE = 0.8  # the same correlation; blur lowers it this far
+_SHARP_ENOUGH = 0.75  # of the sharpest frame that looks alike
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +43,14 @@ def best_frames(source: PhotoSource, name: str, framer: Framer, most: int = FRAM
     frames = clips.frames(source if isinstance(source, bytes) else name, name, _LOOKS_PER_SECOND)
     for frame in threads.each(rated, frames, ahead=1):
         kept = _thinned([*kept, frame], 2 * most)
-    sharpest = max(frame.merit[1] for frame in kept)
-    kept = _thinned([f for f in kept if f.merit[1] >= _SHARP_ENOUGH * sharpest], most)
+    kept = _thinned([frame for frame in kept if not _is_outdone(frame, kept)], most)
     return [load(encoded(f.pixels, quality=95), f"{name}@{f.seconds:.2f}s") for f in kept]
+
+
+def _is_outdone(frame: _Frame, others: list[_Frame]) -> bool:
+    """By a much sharper frame that looks alike. One that does not may show another animal."""
+    alike = (other for other in others if other.pose @ frame.pose > _ALIKE)
+    return any(frame.merit[1] < _SHARP_ENOUGH * other.merit[1] for other in alike)
 
 
 def _thinned(frames: list[_Frame], most: int) -> list[_Frame]:

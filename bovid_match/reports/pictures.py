@@ -59,7 +59,7 @@ def query_views(answer: Answer) -> list[Shown]:
     for own, source in zip(answer.views, answer.sources.views, strict=True):
         view = cut(_unchanged(source.photo, own.photo, own.sha256), source.framing)
         view = replace(view, flaws=(own.flaw,) if own.flaw else ())
-        shown.append(Shown(view if source.hidden is None else view.hiding(source.hidden)))
+        shown.append(Shown(view.covering(source.covered)))
     return shown
 
 

@@ -19,6 +19,7 @@ class QueryView:
     """One photo of the query. `box` is the head's left, top, right and bottom in its own pixels.
 
     `turned` is in degrees to the left. `note` says what to retake, or which head was taken.
+    `supports` says whether it agrees with the verdict, and is None if it was not compared.
     """
 
     photo: str
@@ -30,6 +31,8 @@ class QueryView:
     used: bool
     flaw: str | None
     note: str | None
+    kind: str | None
+    supports: bool | None
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,7 @@ class ViewSource:
 
     photo: PhotoSource
     framing: Framing
-    hidden: np.ndarray | None
+    covered: np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +142,7 @@ class Sources:
         enrolled: Mapping[str, PhotoSource] | None = None,
     ) -> "Sources":
         own = [
-            ViewSource(v.photo.pixels if v.source is None else v.source, v.framing, v.hidden)
+            ViewSource(v.photo.pixels if v.source is None else v.source, v.framing, v.covered)
             for v in views
         ]
         return cls(options, own, enrolled or {})
@@ -147,13 +150,14 @@ class Sources:
 
 @dataclass(frozen=True)
 class Answer:
-    """`animal` is None unless the verdict is `match`; `reason` explains every `review`."""
+    """`animal` is None unless the verdict is `match`; every other one has a `reason`."""
 
     query: str
     verdict: Verdict
     animal: str | None
     candidates: tuple[Candidate, ...]
     reason: str | None
+    reason_code: str | None
     resent: tuple[Resent, ...]
     views: tuple[QueryView, ...]
     method: str

@@ -26,7 +26,7 @@ class Duplicate:
             score,
             "match" if sure else "review",
             (a.photo, b.photo),
-            (a.digest, b.digest),
+            (a.sha256, b.sha256),
             same_photo,
         )
 

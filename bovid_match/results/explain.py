@@ -14,7 +14,7 @@ from bovid_match.search.enrolled import Enrolled
 from bovid_match.search.evidence import Comparison
 
 
-def query_view(view: View, used: bool) -> QueryView:
+def query_view(view: View, used: bool, supports: bool | None) -> QueryView:
     record, note = PhotoRecord.of(view), view.advice
     if not note and not used:
         note = f"{view.name} is a copy of another view, so the two count as one"
@@ -31,6 +31,8 @@ def query_view(view: View, used: bool) -> QueryView:
         used,
         worst(view.flaws),
         note,
+        view.kind,
+        supports,
     )
 
 
@@ -47,7 +49,7 @@ def candidate(
     )
     views = []
     for number, view in enumerate(comparison.views):
-        alone = evidence.of_view(number)
+        alone = evidence.of_views([number])
         values = {
             branch.name: int(value) if branch.is_count else float(value)
             for branch, value in zip(alone.branches, alone.values.ravel(), strict=True)
@@ -56,14 +58,15 @@ def candidate(
         [weight] = calibration.scale(alone).log_ratios(alone).tolist()
         photo = enrolled.entries[comparison.best_photo(rows, number)].photo
         views.append(ViewEvidence(view.name, photo, weight, Branches.of(values)))
+    counted = evidence.of_animal(0)
     best = enrolled.entries[comparison.best_photo(rows)]
-    weights, gains = calibration.scale(evidence).weights, fusion.gains(evidence)
+    weights, gains = calibration.scale(counted).weights, fusion.gains(counted)
     added = {name: weights[name] * float(gains[name][0]) for name in gains.keys() & weights.keys()}
     return Candidate(
         best.animal,
         probability(log_odds),
         best.photo,
-        best.digest,
+        best.sha256,
         tuple(views),
         Branches.of(added),
     )

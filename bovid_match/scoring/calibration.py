@@ -36,8 +36,11 @@ class CoatThresholds:
 
     def match(self, rate: float) -> float:
         """The log odds that keep every measured herd's impostors within `rate`."""
-        levels = [tail.threshold(rate / SCORING.safety) for tail in self.tails]
-        return max([SCORING.least_match, *levels])
+        return max(SCORING.least_match, self.passed_by(rate / SCORING.safety))
+
+    def passed_by(self, rate: float) -> float:
+        """The level that this share of impostors passes, in the hardest herd."""
+        return max((tail.threshold(rate) for tail in self.tails), default=0.0)
 
 
 def _unmeasured() -> dict[str, CoatThresholds]:
@@ -74,6 +77,18 @@ class Calibration:
 
     def scale(self, evidence: Evidence) -> Scale:
         return self.scales[fusion.context(evidence)]
+
+    def log_ratios(self, evidence: Evidence) -> np.ndarray:
+        """Each animal's, from the views that count for it."""
+        if (counted := evidence.counted).all():
+            return self.scale(evidence).log_ratios(evidence)
+        ratios = np.empty(len(evidence.photos))
+        patterns, numbers = np.unique(counted, axis=1, return_inverse=True)
+        for number, views in enumerate(patterns.T):
+            animals = numbers.ravel() == number
+            own = evidence.of_views(views).of_animals(animals)
+            ratios[animals] = self.scale(own).log_ratios(own)
+        return ratios
 
 
 def handicaps(log_ratios: np.ndarray, claim: bool) -> np.ndarray:

@@ -39,8 +39,8 @@ class Trial:
         for view in range(self.evidence.views):
             yield replace(
                 self,
-                evidence=self.evidence.of_view(view),
-                as_stranger=self.as_stranger.of_view(view),
+                evidence=self.evidence.of_views([view]),
+                as_stranger=self.as_stranger.of_views([view]),
             )
 
 

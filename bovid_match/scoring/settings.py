@@ -23,6 +23,9 @@ class ScoringSettings:
     least_match: float = 0.5  # log odds; no rate names an animal that is not likelier than not
     clear_lead: float = 5.0  # log ratio, 150 to 1; two IDs of one animal are closer than this
 
+    # Whether several views show one animal.
+    tie_rate: float = 0.02  # share of strangers' views that may be tied to an animal
+
     # Fitting.
     turned_away: float = 0.05  # share of an animal's own queries that may be called unknown
     refused: float = 0.01  # share of true claims that may be called different

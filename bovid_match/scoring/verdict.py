@@ -6,34 +6,35 @@ from typing import Literal
 import numpy as np
 
 from bovid_match.photos.markings import plainness
-from bovid_match.scoring import fusion
+from bovid_match.scoring import fusion, reasons
 from bovid_match.scoring.calibration import Calibration, CoatThresholds, handicaps, probability
+from bovid_match.scoring.reasons import Reason
 from bovid_match.scoring.settings import SCORING
 from bovid_match.search.evidence import Evidence
 
 Verdict = Literal["match", "review", "unknown", "different"]
-_RETAKE = (
-    "compare the photos yourself, or take sharp ones of the whole face from the enrolled angles"
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """`order` lists the animals best first. The thresholds `match` and `unknown` are probabilities.
+    """A verdict on the `subject`: the claimed animal, or else the first in `order`.
 
-    `alone` is each animal's log odds if it had no rival, and `fits` whether that would name it.
+    The thresholds `match` and `unknown` are probabilities. `alone` is each animal's log odds if it
+    had no rival, and `fits` whether that would name it. `supports` has a value for each view.
     """
 
     verdict: Verdict
-    reason: str | None
+    reason: Reason | None
+    subject: int
     order: np.ndarray
     log_odds: np.ndarray
     match: float
     unknown: float
     alone: np.ndarray
     fits: np.ndarray
+    supports: tuple[bool | None, ...] = ()
 
-    def doubted(self, reason: str) -> "Decision":
+    def doubted(self, reason: Reason) -> "Decision":
         return replace(self, verdict="review", reason=reason)
 
 
@@ -44,16 +45,17 @@ def decide(
     rate: float,
     claimed: int | None = None,
 ) -> Decision:
-    scale, claim = calibration.scale(evidence), claimed is not None
-    ratios = scale.log_ratios(evidence)
+    claim, ratios = claimed is not None, calibration.log_ratios(evidence)
     handicap = handicaps(ratios, claim)
     log_odds, order = ratios - handicap, np.argsort(-ratios, kind="stable")
-    subject = order[0] if claimed is None else claimed
-    verifying = _match_level(scale.verify, evidence, rate)
+    subject = int(order[0]) if claimed is None else claimed
+    own = evidence.of_animal(subject)
+    scale = calibration.scale(own)
+    verifying = _match_level(scale.verify, own, rate)
     # However small the gallery, naming an animal takes the evidence that a claim to it would.
-    naming = max(_match_level(scale.identify, evidence, rate), verifying - np.log(len(animals)))
+    naming = max(_match_level(scale.identify, own, rate), verifying - np.log(len(animals)))
     match = verifying if claim else naming
-    ruled_out = (scale.verify if claim else scale.identify)[evidence.coat].ruled_out
+    ruled_out = (scale.verify if claim else scale.identify)[own.coat].ruled_out
     unknown = -np.inf if ruled_out is None else ruled_out
 
     rival = next((other for other in order[:2] if other != subject), None)
@@ -63,17 +65,21 @@ def decide(
 
     verdict: Verdict = "review"
     reason = None
-    if ratios[subject] < unknown or (rival_fits and ratios[subject] < 0):
+    if rival_fits and ratios[subject] < 0:
+        verdict, reason = "different", reasons.other_animal(animals[order[0]])
+    elif ratios[subject] < unknown:
         verdict = "different" if claim else "unknown"
-        reason = f"the photos show {animals[order[0]]}" if rival_fits else None
+        reason = reasons.markings_differ(animals[subject]) if claim else reasons.NO_FIT
+    elif ratios[subject] < 0:
+        reason = reasons.weak(animals[subject]) if claim else reasons.NO_FIT_BUT_PLAIN
     elif rival is not None and lead < (SCORING.clear_lead if rival_fits else 0):
-        reason = f"the photos also resemble {animals[rival]}: {_RETAKE}"
+        reason = reasons.two_animals(animals[rival])
     elif log_odds[subject] >= match:
         verdict = "match"
     else:
-        reason = f"the evidence for {animals[subject]} is too weak: {_RETAKE}"
+        reason = reasons.weak(animals[subject])
     thresholds = probability(match), probability(unknown - handicap[subject])
-    return Decision(verdict, reason, order, log_odds, *thresholds, alone, alone > naming)
+    return Decision(verdict, reason, subject, order, log_odds, *thresholds, alone, alone > naming)
 
 
 def _match_level(by_coat: dict[str, CoatThresholds], evidence: Evidence, rate: float) -> float:

@@ -84,7 +84,7 @@ class Branch:
         """Like `close`, for a comparison so slow that only the finalists get it."""
 
     def is_convinced(self, search: Search) -> bool:
-        """Whether it has found so good a fit that the search need not widen."""
+        """Whether it has found so good a fit that retrieval need look no further."""
         return False
 
     def term(self, values: np.ndarray) -> np.ndarray:

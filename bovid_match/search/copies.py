@@ -1,27 +1,43 @@
-"""Tell whether two thumbnails come from one exposure, after resizing, cropping or recompression.
+"""Tell whether two thumbnails come from one exposure, however it was edited since.
 
 Two frames of a burst line up almost as well as a copy, but only at the scale of the head. So the
 photos are aligned to a fraction of a pixel, and then compared by their finest detail.
 """
 
+from contextlib import suppress
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
 from bovid_match.features.base import extracted
-from bovid_match.features.thumbnail import THUMBNAILS, Thumbnail
+from bovid_match.features.thumbnail import BARE_THUMBNAILS, SIDE, Thumbnail
 from bovid_match.photos.decode import resize
 from bovid_match.search.enrolled import Enrolled, Entry
 from bovid_match.search.evidence import Comparison
 
 _SEARCH_SIDE = 40  # pixels
 _SMALLEST_CROP = 0.4  # of the side
-_ROUGH_FIT = 0.8  # correlation at the search size, below which a closer look is wasted
-_NEAR_FIT = 0.55  # correlation from which the middles are tried
+_NEAR_FIT = 0.55  # correlation at the search size; a copy tilted by 5° reaches it
+_NESTED_FIT = 0.8  # correlation from which one lies within the other, so that no middle is tried
 _SMALLEST_TO_CUT = 96  # pixels; the middle of a smaller photo has too little detail
-_CLAIMED_SUSPECTS = 16  # photos of a claimed animal that are searched for a copy, best first
+_MIDDLE = 0.6  # of the side
 _SAME_DETAIL = 0.88  # correlation; copies at JPEG quality 40 reach it, and nearly no video frames
-_SAME_IN_MIDDLE = 0.92  # a face's middle is more rigid: on another day it can reach 0.8
+_SAME_CLEAN_DETAIL = 0.92  # where shrinking has averaged the noise out, or in a face's rigid middle
+_BURNT = 250  # grey level from which brightening has wiped the detail out
+_LEAST_SEEN = 0.15  # share of the picture; less says nothing
+_CLAIMED_SUSPECTS = 16  # photos of a claimed animal that are searched for a copy, best first
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-5)
+
+
+@dataclass(frozen=True, eq=False)
+class _Placement:
+    """Where `part` lies in `whole`: a map between their thumbnails, and its rough correlation."""
+
+    part: Thumbnail
+    whole: Thumbnail
+    matrix: np.ndarray
+    fit: float
 
 
 def originals(
@@ -33,11 +49,11 @@ def originals(
     tried best first, until one is no copy.
     """
     own, tried = comparison.views[view], {}
-    thumbnail = extracted(THUMBNAILS, own.before_hiding or own)
+    thumbnail = extracted(BARE_THUMBNAILS, own.before_hiding or own)
 
     def is_original(row: int) -> bool:
         if row not in tried:
-            tried[row] = is_copy(thumbnail, enrolled.features(THUMBNAILS, row))
+            tried[row] = is_copy(thumbnail, enrolled.features(BARE_THUMBNAILS, row))
         return tried[row]
 
     for values in comparison.by_photo[:, view]:
@@ -52,38 +68,41 @@ def originals(
 
 
 def is_copy(a: Thumbnail, b: Thumbnail) -> bool:
-    """Either may be the cropped one.
-
-    Two crops of one photo need not nest, so where they nearly fit, their middles are tried too.
-    """
-    fit, detail = _compare((a, b), (b, a))
-    if _NEAR_FIT <= fit < _ROUGH_FIT and min(a.size.min(), b.size.min()) >= _SMALLEST_TO_CUT:
-        return _compare((_middle(a), b), (_middle(b), a))[1] >= _SAME_IN_MIDDLE
-    return detail >= _SAME_DETAIL
+    """Either may be the cropped, tilted, brightened or mirrored one."""
+    mirrored = Thumbnail(*(own[:, ::-1] if own.ndim == 2 else own for own in a.arrays))
+    return _is_copy(a, b) or _is_copy(mirrored, b)
 
 
 def shared_detail(a: Thumbnail, b: Thumbnail) -> float:
-    return _compare((a, b), (b, a))[1]
+    return _detail_at(_best_of((a, b), (b, a)))
 
 
-def _compare(*pairs: tuple[Thumbnail, Thumbnail]) -> tuple[float, float]:
-    """The rough fit and the shared detail of the (part, whole) pair that fits best."""
-    fits = [(*_locate(part, whole), part, whole) for part, whole in pairs]
-    fit, matrix, part, whole = max(fits, key=lambda found: found[0])
-    return fit, _compare_detail(part, whole, matrix) if fit >= _ROUGH_FIT else 0.0
+def _is_copy(a: Thumbnail, b: Thumbnail) -> bool:
+    """Two edits of one photo need not nest, so where they nearly fit, their middles are tried too."""
+    placement = _best_of((a, b), (b, a))
+    smallest = min(a.size.min(), b.size.min())
+    if _detail_at(placement) >= (_SAME_DETAIL if smallest < SIDE else _SAME_CLEAN_DETAIL):
+        return True
+    is_near = _NEAR_FIT <= placement.fit < _NESTED_FIT
+    if not is_near or smallest < _SMALLEST_TO_CUT:
+        return False
+    return _detail_at(_best_of((_middle(a), b), (_middle(b), a))) >= _SAME_CLEAN_DETAIL
+
+
+def _best_of(*pairs: tuple[Thumbnail, Thumbnail]) -> _Placement:
+    return max((_place(*pair) for pair in pairs), key=lambda placement: placement.fit)
 
 
 def _middle(thumbnail: Thumbnail) -> Thumbnail:
-    side = len(thumbnail.grey)
-    inner = np.s_[side // 5 : -side // 5]
-    return Thumbnail(resize(thumbnail.grey[inner, inner], (side, side)), thumbnail.size * 0.6)
+    def inner(image: np.ndarray) -> np.ndarray:
+        rim = round(len(image) * (1 - _MIDDLE) / 2)
+        return resize(image[rim:-rim, rim:-rim], (len(image), len(image)))
+
+    return Thumbnail(inner(thumbnail.grey), thumbnail.size * _MIDDLE, inner(thumbnail.covered))
 
 
-def _locate(part: Thumbnail, whole: Thumbnail) -> tuple[float, np.ndarray]:
-    """The best place for `part` inside `whole`, as a correlation and a map between thumbnails."""
-    field, small = (
-        resize(f.grey, (n, n)) for f, n in ((whole, _SEARCH_SIDE), (part, _SEARCH_SIDE))
-    )
+def _place(part: Thumbnail, whole: Thumbnail) -> _Placement:
+    field, small = (resize(own.grey, (_SEARCH_SIDE, _SEARCH_SIDE)) for own in (whole, part))
     shape = part.size / whole.size
     lengths = range(_SEARCH_SIDE, int(_SMALLEST_CROP * _SEARCH_SIDE) - 1, -2)
     sizes = [np.maximum(np.rint(shape / shape.max() * length), 4).astype(int) for length in lengths]
@@ -92,36 +111,65 @@ def _locate(part: Thumbnail, whole: Thumbnail) -> tuple[float, np.ndarray]:
         scores = cv2.matchTemplate(field, resize(small, (width, height)), cv2.TM_CCOEFF_NORMED)
         _, score, _, (x, y) = cv2.minMaxLoc(scores)
         if score > best:
-            side = len(whole.grey)
-            best, matrix = (
-                score,
-                np.array([[width, 0, x * side], [0, height, y * side]]) / _SEARCH_SIDE,
-            )
-    return best, matrix
+            best = score
+            matrix = np.array([[width, 0, x * SIDE], [0, height, y * SIDE]]) / _SEARCH_SIDE
+    return _Placement(part, whole, matrix, best)
 
 
-def _compare_detail(part: Thumbnail, whole: Thumbnail, matrix: np.ndarray) -> float:
-    """Compare at the resolution of the coarser of the two, since only that much can agree."""
-    side, covered = len(whole.grey), matrix.diagonal()
-    native = np.minimum(part.size, whole.size * covered)
-    size = np.maximum(np.minimum(native, side * covered), 16).astype(int)
-    field_size = np.rint(size / covered).astype(int)
-    template = resize(part.grey, tuple(size)).astype(np.float32)
-    field = resize(whole.grey, tuple(field_size)).astype(np.float32)
-    start = np.column_stack([np.eye(2), matrix[:, 2] * field_size / side]).astype(np.float32)
-    try:
-        _, refined = cv2.findTransformECC(template, field, start, cv2.MOTION_AFFINE, _CRITERIA)
-    except cv2.error:  # OpenCV's way of saying that they do not line up
+def _detail_at(placement: _Placement) -> float:
+    """The correlation of fine detail where both show the animal, at the coarser one's resolution."""
+    if placement.fit < _NEAR_FIT:
         return 0.0
+    part, whole, share = placement.part, placement.whole, placement.matrix.diagonal()
+    native = np.minimum(part.size, whole.size * share)
+    size = np.maximum(np.minimum(native, SIDE * share), 16).astype(int)
+    field_size = np.rint(size / share).astype(int)
+    template, field = _layers(part, size), _layers(whole, field_size)
+    start = np.column_stack([np.eye(2), placement.matrix[:, 2] * field_size / SIDE]).astype("f4")
+    return _correlation(template, field, _refined(template, field, start))
+
+
+def _refined(template: np.ndarray, field: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    with suppress(cv2.error):  # OpenCV's way of saying that they do not line up
+        for step in (3, 1):  # a tilt moves the rim too far for the full size alone
+            ours, theirs = (
+                resize(own[..., 0], (own.shape[1] // step, len(own) // step))
+                for own in (template, field)
+            )
+            shrunk = np.array([1, 1, step], np.float32)
+            _, found = cv2.findTransformECC(
+                ours, theirs, matrix / shrunk, cv2.MOTION_AFFINE, _CRITERIA
+            )
+            matrix = found * shrunk
+    return matrix
+
+
+def _correlation(template: np.ndarray, field: np.ndarray, matrix: np.ndarray) -> float:
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    moved = cv2.warpAffine(
-        field, refined, tuple(size), flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
-    first, second = (_detail(image) for image in (template, moved))
+    moved = cv2.warpAffine(field, matrix, template.shape[1::-1], flags=flags, borderValue=(0, 1))
+    seen = cv2.dilate(np.maximum(template[..., 1], moved[..., 1]), np.ones((3, 3))) < 0.5
+    if seen.mean() < _LEAST_SEEN:
+        return 0.0
+    first, second = (_detail(image[..., 0], seen)[2:-2, 2:-2] for image in (template, moved))
     return float((first * second).sum() / np.sqrt((first**2).sum() * (second**2).sum() + 1e-9))
 
 
-def _detail(image: np.ndarray) -> np.ndarray:
-    """Fine detail at an even contrast, so that hair counts as much as the edge of a blaze."""
-    band = cv2.GaussianBlur(image, (0, 0), 0.8) - cv2.GaussianBlur(image, (0, 0), 2)
-    return np.asarray(band / np.sqrt(cv2.GaussianBlur(band**2, (0, 0), 4) + 4))[2:-2, 2:-2]
+def _layers(thumbnail: Thumbnail, size: np.ndarray) -> np.ndarray:
+    """Float (height, width, 2): the grey levels, and 1 where they hold no detail of the photo."""
+    grey, covered = (resize(own, tuple(size)) for own in (thumbnail.grey, thumbnail.covered))
+    return np.dstack([grey, (covered > 0) | (grey >= _BURNT)]).astype(np.float32)
+
+
+def _detail(image: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Fine detail at an even contrast, so that hair counts as much as the edge of a blaze.
+
+    Each blur averages only what is `seen`, as the rest may have been added to one copy.
+    """
+    weight = seen.astype(np.float32)
+
+    def blurred(values: np.ndarray, sigma: float) -> np.ndarray:
+        total, share = (cv2.GaussianBlur(own, (0, 0), sigma) for own in (values * weight, weight))
+        return total / (share + 1e-6)
+
+    band = blurred(image, 0.8) - blurred(image, 2)
+    return weight * band / np.sqrt(blurred(band**2, 4) + 4)

@@ -21,16 +21,25 @@ from bovid_match.features.base import (
     stacked,
 )
 from bovid_match.features.record import RECORDS, PhotoRecord
-from bovid_match.photos.decode import Photo, PhotoSource, load
-from bovid_match.photos.framing import Framer
+from bovid_match.photos.decode import Photo, PhotoSource, box_in, load, with_box, without_box
+from bovid_match.photos.framing import Framer, View
 
 
 class Entry(NamedTuple):
-    """`digest` identifies the content, so that order does not depend on the names of files."""
+    """`content` identifies what is compared, so that order does not depend on the names of files."""
 
     animal: str
-    digest: str
+    content: str
     photo: str
+
+    @property
+    def sha256(self) -> str:
+        return without_box(self.content)
+
+
+def content_of(sha256: str, name: str) -> str:
+    """One file is two photos if its name marks two different heads."""
+    return with_box(sha256, box_in(name))
 
 
 @dataclass(frozen=True)
@@ -90,7 +99,7 @@ class Enrolled:
             pair: tuple[str, PhotoSource],
         ) -> tuple[Entry, tuple[PhotoSource, dict[str, Packable]]]:
             photo = load(pair[1])
-            entry = Entry(pair[0], photo.sha256 or photo.digest, photo.name)
+            entry = Entry(pair[0], content_of(photo.sha256 or photo.digest, photo.name), photo.name)
             return entry, (pair[1], describer.describe(photo, describer.keys))
 
         held = dict(threads.each(enter, photos))
@@ -99,6 +108,17 @@ class Enrolled:
             lambda extractor, entries: [held[e][1][describer.key(extractor)] for e in entries],
             lambda entry: held[entry][0],
         )
+
+    @classmethod
+    def of_views(cls, views: Sequence[View]) -> "Enrolled":
+        """One animal of these views, whose features are extracted as they are needed."""
+        held = {Entry("", view.digest, view.name): view for view in views}
+
+        def fetch(stored: Any, entries: Sequence[Entry]) -> list[Any]:
+            own = (held[entry] for entry in entries)
+            return [PhotoRecord.of(v) if stored is RECORDS else extracted(stored, v) for v in own]
+
+        return cls(held, fetch, lambda entry: held[entry].photo)
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -156,8 +176,8 @@ class Enrolled:
         earlier, old = self._inherited.pop(stored.key, ([], None))
         if old is None:
             return stacked(self.fetch(stored, self.entries))
-        place = {entry.digest: row for row, entry in enumerate(earlier)}
-        rows = np.array([place.get(entry.digest, -1) for entry in self.entries])
+        place = {entry.content: row for row, entry in enumerate(earlier)}
+        rows = np.array([place.get(entry.content, -1) for entry in self.entries])
         stack, new = old.at(rows), np.flatnonzero(rows < 0)
         for row, own in zip(new, self.fetch(stored, [self.entries[r] for r in new]), strict=True):
             for whole, part in zip(stack.arrays, own.arrays, strict=True):

@@ -14,13 +14,15 @@ from bovid_match.search.branch import Branch
 class Evidence:
     """`values` is (branches, views, animals), of each animal's best photo; NaN where none was tried.
 
-    `photos` counts each animal's photos, and `boldness` rates each view's markings.
+    `photos` counts each animal's photos, and `boldness` rates each view's markings. `comparable`
+    (views, animals) says where the animal has a sound photo of the view's kind.
     """
 
     branches: Sequence[Branch]
     values: np.ndarray
     photos: np.ndarray
     boldness: np.ndarray
+    comparable: np.ndarray
 
     @property
     def views(self) -> int:
@@ -35,14 +37,34 @@ class Evidence:
         """For each animal, whether every branch was run on it."""
         return np.asarray(~np.isnan(self.values).any(axis=(0, 1)))
 
+    @property
+    def counted(self) -> np.ndarray:
+        """(views, animals): the comparable views, or all of them for an animal that has none."""
+        return self.comparable | ~self.comparable.any(axis=0)
+
     def of_animals(self, animals: np.ndarray | slice) -> "Evidence":
-        return replace(self, values=self.values[..., animals], photos=self.photos[animals])
+        return replace(
+            self,
+            values=self.values[..., animals],
+            photos=self.photos[animals],
+            comparable=self.comparable[:, animals],
+        )
 
-    def of_view(self, view: int) -> "Evidence":
-        return replace(self, values=self.values[:, [view]], boldness=self.boldness[[view]])
+    def of_views(self, views: list[int] | np.ndarray) -> "Evidence":
+        return replace(
+            self,
+            values=self.values[:, views],
+            boldness=self.boldness[views],
+            comparable=self.comparable[views],
+        )
 
-    def without(self, name: str) -> "Evidence":
-        kept = [n for n, branch in enumerate(self.branches) if branch.name != name]
+    def of_animal(self, animal: int) -> "Evidence":
+        """With only the views that count for it."""
+        own = self.of_animals(slice(animal, animal + 1))
+        return own.of_views(own.counted[:, 0])
+
+    def of_branches(self, names: Collection[str]) -> "Evidence":
+        kept = [n for n, branch in enumerate(self.branches) if branch.name in names]
         return replace(self, branches=[self.branches[n] for n in kept], values=self.values[kept])
 
 

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from bovid_match import threads
-from bovid_match.features.base import Extractor
+from bovid_match.features.base import Extractor, extracted, stacked
 from bovid_match.features.embedding import Compact, Embedding
 from bovid_match.features.orb import Orb
 from bovid_match.features.sift import Sift
 from bovid_match.features.surf import Surf
+from bovid_match.features.traits import TRAITS, comparable
 from bovid_match.options import Options
 from bovid_match.photos.framing import View
 from bovid_match.photos.markings import boldness
@@ -68,7 +69,7 @@ class Method:
     def extractors(self) -> Sequence[Extractor[Any]]:
         """What it needs of each enrolled photo."""
         needed = [extractor for branch in self.branches for extractor in branch.extractors]
-        return [*needed, self.retrieval] if self.retrieval else needed
+        return [*needed, TRAITS, *filter(None, [self.retrieval])]
 
     def without(self, *names: str) -> "Method":
         return replace(self, branches=tuple(b for b in self.branches if b.name not in names))
@@ -98,7 +99,16 @@ class Method:
             shortlist = Cascade(self.branches, self.retrieval, search, claimed).run()
         by_photo = np.array([search.found[branch.name] for branch in self.branches])
         boldnesses = np.array([boldness(view) for view in views])
-        evidence = Evidence(self.branches, enrolled.best(by_photo), enrolled.counts, boldnesses)
+        pairs = comparable(
+            stacked([extracted(TRAITS, view) for view in views]), enrolled.stack(TRAITS)
+        )
+        evidence = Evidence(
+            self.branches,
+            enrolled.best(by_photo),
+            enrolled.counts,
+            boldnesses,
+            enrolled.best(pairs),
+        )
         return Comparison(views, by_photo, evidence, shortlist)
 
     def _upright(self, enrolled: Enrolled, view: View) -> View:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from bovid_match.photos.decode import Photo, fitted
+from bovid_match.photos.decode import Photo, fitted, resize
 from bovid_match.photos.framing import View
 
 _TILTED_SIDE = 480  # pixels; a tilted pose only serves networks with smaller inputs
@@ -14,7 +14,12 @@ def posed(view: View, degrees: float) -> Photo:
         return view
     if (key := f"tilt/{degrees}") not in view.memo:
         pixels = fitted(view.pixels, min(max(view.pixels.shape), _TILTED_SIDE))
-        view.memo[key] = Photo(view.name, tilted(pixels, degrees), view.size)
+        covered = view.covered
+        if covered is not None:  # in the view's own shape, so that it turns as the pixels do
+            covered = resize(
+                tilted(resize(covered, (pixels.shape[1], len(pixels))), degrees), covered.shape[:2]
+            )
+        view.memo[key] = Photo(view.name, tilted(pixels, degrees), view.size, covered=covered)
     return view.memo[key]
 
 

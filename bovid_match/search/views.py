@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bovid_match import threads
 from bovid_match.errors import OptionError
 from bovid_match.features.base import extracted
-from bovid_match.features.thumbnail import THUMBNAILS
+from bovid_match.features.thumbnail import BARE_THUMBNAILS
 from bovid_match.options import MAX_VIEWS, Box
 from bovid_match.photos import clips, video
 from bovid_match.photos.decode import Photo, PhotoSource, load
@@ -33,10 +33,14 @@ def load_all(sources: Sequence[PhotoSource], framer: Framer, role: str = "photo"
 def views_of(
     photos: Sequence[Photo], framer: Framer, marked: Sequence[Box | None] = ()
 ) -> list[View]:
+    pairs = zip(photos, boxes_for(photos, marked), strict=True)
+    return list(threads.each(lambda pair: framer.view(*pair), pairs))
+
+
+def boxes_for(photos: Sequence[Photo], marked: Sequence[Box | None]) -> Sequence[Box | None]:
     if marked and len(marked) != len(photos):
         raise OptionError(f"give one box for each photo, not {len(marked)} for {len(photos)}")
-    pairs = zip(photos, marked or [None] * len(photos), strict=True)
-    return list(threads.each(lambda pair: framer.view(*pair), pairs))
+    return marked or [None] * len(photos)
 
 
 def usable_views(views: Sequence[View]) -> list[View]:
@@ -45,6 +49,8 @@ def usable_views(views: Sequence[View]) -> list[View]:
     candidates = sound or [view for view in views if "blank" not in view.flaws]
     kept: list[View] = []
     for view in sorted(candidates, key=lambda v: (-v.size[0] * v.size[1], v.digest)):
-        if not any(is_copy(*(extracted(THUMBNAILS, v) for v in (view, other))) for other in kept):
+        if not any(
+            is_copy(*(extracted(BARE_THUMBNAILS, v) for v in (view, other))) for other in kept
+        ):
             kept.append(view)
     return [view for view in views if view in kept]

@@ -109,11 +109,16 @@ class _Service:
         return await self._answer(lambda own: self._gallery.verify(animal, *own, **options), photos)
 
     async def enroll(
-        self, animal: Annotated[str, Form()], photos: Photos, force: Annotated[bool, Form()] = False
+        self,
+        animal: Annotated[str, Form()],
+        photos: Photos,
+        force: Annotated[bool, Form()] = False,
+        box: Boxes = None,
     ) -> Response:
         """Answers 409 if the photos match another animal or contradict this one, unless forced."""
+        options = self._merged(None, None, box)
         change = await self._with(
-            photos, lambda own: self._gallery.enroll(animal, own, force, **self._options)
+            photos, lambda own: self._gallery.enroll(animal, own, force, **options)
         )
         return _Json(change.to_dict())
 

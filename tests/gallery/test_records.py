@@ -52,7 +52,7 @@ def test_enrol_stops_unless_forced(gallery, views):
     before = records(gallery.path)
     for animal, photos, cause in [
         ("new", views(2), "show 0002, which is enrolled already"),
-        ("new", [views(7)[0], views(2)[0]], "0002, which is enrolled already"),
+        ("new", [views(7)[0], views(2)[0]], "two different animals"),
         ("new", [gallery.path / "0003/1.jpg"], "is a copy of 0003/1.jpg"),
         ("0002", views(7), "another animal than the enrolled photos of 0002"),
         ("new", [np.zeros((99, 99, 3), np.uint8)], "blank"),

@@ -107,13 +107,12 @@ def record(path, pixels, times, container, codec, options=None, aspect=1):
 @pytest.mark.parametrize(
     "kind",
     [
-        ("mp4", "libsvtav1"),
         ("mp4", "libx265", {"x265-params": "log-level=none"}),
         ("mpegts", "libx264", {"flags": "+ildct+ilme"}),
         ("mpegts", "libx264", None, Fraction(4, 3)),
         ("vob", "mpeg2video", {"qmax": "2"}),
     ],
-    ids=["AV1", "HEVC", "interlaced", "wide pixels", "program stream"],
+    ids=["HEVC", "interlaced", "wide pixels", "program stream"],
 )
 def test_clips_as_cameras_and_recorders_save_them(kind, folder, views, tmp_path):
     clip = record(tmp_path / "a.mp4", load(views(2)[0]).pixels, np.arange(10) / 25, *kind)

@@ -29,7 +29,9 @@ def simulated(rng, animals, enrolled):
     """Evidence in which animal 0, if `enrolled`, lies four standard deviations above the others."""
     values = rng.normal(0, 1, (1, animals)) + rng.normal(0, 0.3, (2, animals))
     values[:, 0] += 4 * enrolled
-    return Evidence(BRANCHES, values[None], np.ones(animals), np.full(2, 12.0))
+    return Evidence(
+        BRANCHES, values[None], np.ones(animals), np.full(2, 12.0), np.ones((2, animals), bool)
+    )
 
 
 @pytest.mark.parametrize(("animals", "found"), [(1, 0.7), (3, 0.6), (30, 0.4), (3000, 0.05)])
@@ -62,7 +64,11 @@ def test_many_photos_give_no_edge_and_plain_coats_are_never_ruled_out():
 
     def decision(value, boldness):
         evidence = Evidence(
-            BRANCHES, np.full((1, 1, 2), value), np.array([40, 2]), np.array([boldness])
+            BRANCHES,
+            np.full((1, 1, 2), value),
+            np.array([40, 2]),
+            np.array([boldness]),
+            np.ones((1, 2), bool),
         )
         return decide(evidence, ["many", "few"], fitted, 0.01)
 

@@ -75,7 +75,7 @@ def test_from_an_empty_gallery_to_a_removal(page, serve, herd, views, tmp_path):
 
     identify(page, views(2))
     see(page, f"This is {HOSTILE}", "match")
-    identify(page, views(1))
+    identify(page, views(4))
     see(page, "This animal is not enrolled", "unknown")
     type_in(page, "Animal ID", "0001")
     press(page, "Enrol as a new animal")

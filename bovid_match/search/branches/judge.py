@@ -8,14 +8,13 @@ import numpy as np
 
 from bovid_match.features.base import Extractor, extracted
 from bovid_match.features.dense import Dense
-from bovid_match.features.thumbnail import THUMBNAILS
+from bovid_match.features.thumbnail import SIDE, THUMBNAILS
 from bovid_match.options import Options
 from bovid_match.photos.decode import resize
 from bovid_match.runtime import Network, bundled
 from bovid_match.search.branch import Branch
 from bovid_match.search.branches.dense import DenseBranch
 from bovid_match.search.overlay import overlay, warp_between
-from bovid_match.search.poses import tilted
 from bovid_match.search.state import Search, best
 
 
@@ -29,7 +28,7 @@ class JudgeBranch(Branch):
     grids: Dense
     convincing: float = 1.0  # log odds; under 1% of plain strangers get this much
     floor: float = -2.5  # log odds; the right animal gets this little when the overlay fails
-    hidden_from: float = 0.2  # opacity from which a hidden part has no say
+    covered_from: float = 0.2  # opacity from which a covered part has no say
 
     @classmethod
     def of(cls, options: Options) -> Self:
@@ -44,20 +43,17 @@ class JudgeBranch(Branch):
         return [THUMBNAILS]
 
     def close(self, search: Search, view: int, animal: int) -> None:
-        strengths, hidden = search.found[DenseBranch.name][view], search.views[view].hidden
+        strengths = search.found[DenseBranch.name][view]
         for row in best(search.rows[animal], strengths, search.effort.close_photos).tolist():
-            pose, theirs = search.pose(view, row), search.loaded(self.grids, row).points[0]
+            pose, points = search.pose(view, row), search.loaded(self.grids, row).points[0]
             warp, _ = warp_between(
-                extracted(self.grids, pose), theirs, search.alignments[view, row]
+                extracted(self.grids, pose), points, search.alignments[view, row]
             )
-            layers = overlay(
-                extracted(THUMBNAILS, pose).grey,
-                search.enrolled.features(THUMBNAILS, row).grey,
-                warp,
-            )
-            if hidden is not None:
-                degrees = search.effort.tilts[search.tilts[view, row]]
-                layers[2] *= tilted(resize(hidden, layers.shape[1:]), degrees) < self.hidden_from
+            ours, theirs = extracted(THUMBNAILS, pose), search.enrolled.features(THUMBNAILS, row)
+            layers = overlay(ours.grey, theirs.grey, warp)
+            if ours.covered.any() or theirs.covered.any():
+                first, second = (resize(own.covered, (SIDE, SIDE)) for own in (ours, theirs))
+                layers[2] *= overlay(first, second, warp)[:2].max(axis=0) < 255 * self.covered_from
             [[search.found[self.name][view, row]]] = self.network.run(layers[None])
 
     def picks_finalists(self, search: Search) -> np.ndarray:
