@@ -54,10 +54,10 @@ def examine(matcher: Matcher, entry: Entry, enrolled: Enrolled) -> Finding | Non
 
 def mixed(matcher: Matcher, animal: str, enrolled: Enrolled) -> Finding | None:
     """Whether one ID holds two animals, each perhaps with several photos that agree."""
-    rows = (
-        enrolled.rows[bisect_left(enrolled.animals, animal)] if animal in enrolled.animals else ()
-    )
-    sound = [row for row in rows if not enrolled.record(row).flaws][:MAX_VIEWS]
+    number = bisect_left(enrolled.animals, animal)
+    if enrolled.animals[number : number + 1] != [animal]:  # removed since the check began
+        return None
+    sound = [row for row in enrolled.rows[number] if not enrolled.record(row).flaws][:MAX_VIEWS]
     views = {matcher.stored_view(enrolled, row): row for row in sound} if sound[1:] else {}
     if pair := contradiction(list(views)):
         first, second = (enrolled.entries[views[view]].photo for view in pair)

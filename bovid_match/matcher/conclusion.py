@@ -15,6 +15,7 @@ from bovid_match.search.enrolled import Enrolled
 from bovid_match.search.evidence import Comparison, Evidence
 
 _NAMED_KINDS = 20  # animals whose records are read to say which photo to take
+_STANDING = ("other_animal", "two_animals", "uncalibrated")  # reasons that no retake would change
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,24 @@ class Conclusion:
 
     @cached_property
     def _tied(self) -> set[int]:
-        direct = self.ties.direct(self.comparison.evidence, self.decision.subject)
-        return self.ties.spread(self.comparison.views, direct)
+        """A view that names another animal is not tied to this one, nor does it tie others."""
+        views, evidence = self.comparison.views, self.comparison.evidence
+        free = [view for view in range(len(views)) if view not in self._strays]
+        direct = self.ties.direct(evidence.of_views(free), self.decision.subject)
+        return {free[n] for n in self.ties.spread([views[view] for view in free], direct)}
+
+    @cached_property
+    def _strays(self) -> dict[int, str]:
+        """In a match on several views, those that alone would name another animal, with its ID."""
+        evidence = self.comparison.evidence
+        if self.decision.verdict != "match" or evidence.views == 1:
+            return {}
+        alone = (self.decide(evidence.of_views([view])) for view in range(evidence.views))
+        return {
+            view: self.enrolled.animals[own.subject]
+            for view, own in enumerate(alone)
+            if own.verdict == "match" and own.subject != self.decision.subject
+        }
 
     def _poor_photo(self) -> Reason | None:
         advice = quality.joined(view.advice for view in self.comparison.views)
@@ -72,10 +89,8 @@ class Conclusion:
     def _doubt_of_view(self, view: int) -> Reason | None:
         """A claim needs every view tied to the animal. A name only needs none to speak against it."""
         name, subject = self.comparison.views[view].name, self.decision.subject
-        alone = self.decide(self.comparison.evidence.of_views([view]))
-        if alone.verdict == "match" and alone.subject != subject:
-            self._tied.discard(view)
-            return reasons.mixed(name, self._animal, self.enrolled.animals[alone.subject])
+        if view in self._strays:
+            return reasons.mixed(name, self._animal, self._strays[view])
         if view in self._tied:
             return None
         if not self._comparable[view]:
@@ -86,15 +101,9 @@ class Conclusion:
 
     def _doubt_of_refusal(self) -> Reason | None:
         """An animal is not ruled out, nor said not to fit, by photos that could never have matched."""
-        decision, comparable = (
-            self.decision,
-            np.asarray(self.comparison.evidence.comparable.any(axis=0)),
-        )
-        if decision.reason and decision.reason.code in (
-            "other_animal",
-            "two_animals",
-            "uncalibrated",
-        ):
+        decision = self.decision
+        comparable = np.asarray(self.comparison.evidence.comparable.any(axis=0))
+        if decision.reason and decision.reason.code in _STANDING:
             return None
         if decision.verdict == "unknown" and self.enrolled.unread:
             return reasons.unreadable(self.enrolled.unread)
