@@ -14,10 +14,9 @@ from data_tools.synthetic.objects import with_objects
 from data_tools.synthetic.yard import yard
 
 ANIMALS = 20
+_APART = (1, 4, 7, 10)  # places in the list, between two animals that are enrolled as one
 _SIDE = 320  # pixels; objects are drawn on a square, and stretched over the photo
-_BODY = (
-    0.25  # share of a whole-body photo; a face's box is seldom larger, and a body's nearly always
-)
+_BODY = 0.25  # share of the photo; a face's box is seldom larger, and a body's nearly always
 
 
 def run(bench):
@@ -85,23 +84,26 @@ def claims(dataset):
 
 
 def enrolments(dataset):
-    matcher = Matcher(bm.Options())
+    """Each animal alone, and mixed with each of four others."""
+    matcher, animals = Matcher(bm.Options()), [animal for animal, _ in _neighbours(dataset)]
 
-    def is_stopped(photos):
-        views = [view for view in matcher.usable(matcher.views(photos)) if not view.flaws]
-        return contradiction(views) is not None
+    def sound(animal):
+        visit = dataset.gallery[animal]
+        views = matcher.views(visit if visit[1:] else visit + dataset.queries[animal][0])
+        return [view for view in matcher.usable(views) if not view.flaws]
 
-    def ask(pair):
-        own, foreign = (dataset.gallery[name] + dataset.queries[name][0] for name in pair)
-        visit = dataset.gallery[pair[0]]
-        return {
-            "honest": is_stopped(visit if visit[1:] else own),
-            "one photo of each of two": is_stopped([own[0], foreign[0]]),
-            "two of each": is_stopped(own[:2] + foreign[:2]),
-            "all of both": is_stopped(visit + dataset.gallery[pair[1]]),
-        }
-
-    return _shares(threads.each(ask, _neighbours(dataset)))
+    visits = list(threads.each(sound, animals))
+    pairs = [(own, visits[(n + k) % len(visits)]) for n, own in enumerate(visits) for k in _APART]
+    cases = {
+        "honest": visits,
+        "one photo of each of two": [own[:1] + other[:1] for own, other in pairs],
+        "two of each": [own[:2] + other[:2] for own, other in pairs],
+        "all of both": [own + other for own, other in pairs],
+    }
+    return {
+        name: percent([found is not None for found in threads.each(contradiction, enrolled)])
+        for name, enrolled in cases.items()
+    }
 
 
 def incomparable(faces, others):

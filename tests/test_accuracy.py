@@ -57,7 +57,9 @@ def test_borrowed_evidence_makes_no_match(data, name, honest, with_objects):
 def test_enrolments_of_two_holsteins_are_stopped(data):
     figures = borrowing.enrolments(read_dataset(data / "holstein-faces"))
     assert figures["honest"] == 0
-    assert figures["one photo of each of two"] >= 55
+    assert figures["one photo of each of two"] >= 60
+    assert figures["two of each"] >= 58
+    assert figures["all of both"] >= 68
 
 
 def test_nothing_comparable_refuses_no_claim(data):

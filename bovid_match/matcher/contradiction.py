@@ -1,52 +1,92 @@
 """Tell whether the photos of one enrolment show two animals.
 
-Two profiles of one cow match no better than two cows do. So failing to match is not enough: the
-faces must also look unlike as a whole, which the embedding judges with some regard for pose.
+Two profiles of one cow match no better than two cows do, so failing to match is not enough. But a
+face is nearly symmetric: the mirror image of one profile does look like the other.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import product
 
 import numpy as np
 
 from bovid_match.features.base import extracted
-from bovid_match.matcher.matcher import Matcher
+from bovid_match.features.embedding import Compact
 from bovid_match.options import Options
+from bovid_match.photos.decode import Photo
 from bovid_match.photos.framing import View
 from bovid_match.photos.markings import boldness, coat
+from bovid_match.scoring import fusion
+from bovid_match.search.enrolled import Enrolled
+from bovid_match.search.methods import Method
+from bovid_match.search.settings import UNTILTED
+from bovid_match.search.state import best
 
-_GROUP_VIEWS = 3  # of the smaller group, as a query against the larger
-_COSINE_WEIGHT = 10.0  # log ratio for each unit of cosine
-_CONTRADICTS = -1.0  # 2% of one-day enrolments of the held-out training Holsteins fall below it
+_GROUP_VIEWS = 5  # of each group, so that the work grows no faster than the photos
+_COSINE_WEIGHT = 7.0  # log odds for each unit of cosine
+_USUAL_COSINE = 0.2  # of two Holsteins
+_GROWTH = 0.1  # 1 if all pairs of photos were independent evidence
+_CONTRADICTS = -1.3  # 2 to 5% of random draws from a held-out training Holstein fall below it
 _OTHER_SPECIES = 0.85  # difference in the mean probability of cattle
 
 
 def contradiction(views: Sequence[View]) -> tuple[View, View] | None:
-    """Two of these sound views that cannot be of one animal. Only faces have been measured."""
-    faces = [view for view in views if view.kind in ("face", None)]
-    return _among(sorted(faces, key=lambda view: view.digest), Matcher(Options()))
+    """Two of these sound views that cannot be of one animal. Only faces have been measured.
 
-
-def _among(faces: Sequence[View], matcher: Matcher) -> tuple[View, View] | None:
-    """Split the faces into the two least alike groups and test those; then split each group."""
+    A group of faces contradicts the others if, over their n pairs of photos,
+    n^growth x mean(judge + weight x (cosine - usual)) is too low.
+    """
+    faces = sorted((view for view in views if view.kind in ("face", None)), key=lambda v: v.digest)
     if len(faces) < 2:
         return None
+    method = Method.of(Options("dense"), UNTILTED)  # each tilt is another chance for two animals
+    assert method.retrieval
+    cosines = _cosines(faces, method.retrieval)
+
+    @cache
+    def judged(first: int, second: int) -> float:
+        evidence = method.compare([faces[first]], Enrolled.of_views([faces[second]]), 0).evidence
+        return float(fusion.terms(evidence)["judge"][0])
+
+    for halves in _splits(cosines):
+        one, other = ([faces[n] for n in half] for half in halves)
+        if _species_differ(one, other):
+            return one[0], other[0]
+        # Plain hair that fails to match may only be seen from another side.
+        if "marked" in (coat(list(map(boldness, group))) for group in (one, other)):
+            fits = [
+                judged(*sorted(pair)) + _COSINE_WEIGHT * (cosines[pair] - _USUAL_COSINE)
+                for pair in product(*halves)
+            ]
+            if len(fits) ** _GROWTH * np.mean(fits) < _CONTRADICTS:
+                return one[0], other[0]
+    return None
+
+
+def _cosines(faces: Sequence[View], embedding: Compact) -> np.ndarray:
+    """(faces, faces): the mean cosine of two faces, each as it is and mirrored."""
+
+    def either_way(face: View) -> np.ndarray:
+        mirrored = Photo(face.name, face.pixels[:, ::-1], face.size)
+        vectors = (extracted(embedding, photo) for photo in (face, mirrored))
+        return np.asarray(np.mean([own.levels * own.scale for own in vectors], axis=0))
+
+    means = np.array(list(map(either_way, faces)))
+    return np.asarray(means @ means.T)
+
+
+def _splits(cosines: np.ndarray) -> Iterator[tuple[list[int], list[int]]]:
+    """Each cluster in a tree of the faces, loosest first, with the most alike of the other faces."""
     from scipy.cluster.hierarchy import linkage, to_tree
 
-    assert matcher.method.retrieval
-    vectors = [extracted(matcher.method.retrieval, face) for face in faces]
-    units = np.array([vector.levels * vector.scale for vector in vectors])
-    cosines = units @ units.T
-    root = to_tree(linkage(np.maximum(1 - cosines, 0)[np.triu_indices(len(faces), 1)], "average"))
-    halves = sorted((root.left.pre_order(), root.right.pre_order()), key=len)
-    smaller, larger = ([faces[n] for n in sorted(half)] for half in halves)
-    if _species_differ(smaller, larger):
-        return smaller[0], larger[0]
-    # Plain hair that fails to match may only be seen from another side.
-    if "marked" in (coat(list(map(boldness, group))) for group in (smaller, larger)):
-        ratio = matcher.ties.log_ratio(smaller[:_GROUP_VIEWS], larger)
-        if ratio + _COSINE_WEIGHT * cosines[np.ix_(*halves)].max() < _CONTRADICTS:
-            return smaller[0], larger[0]
-    return _among(larger, matcher) or _among(smaller, matcher)
+    faces = range(len(cosines))
+    distances = np.maximum(1 - cosines, 0)[np.triu_indices(len(faces), 1)]
+    root, nodes = to_tree(linkage(distances, "average"), rd=True)
+    for node in reversed(nodes):
+        if node is not root and node is not root.right:  # the latter is the rest of `root.left`
+            group = sorted(node.pre_order())
+            rest = np.setdiff1d(faces, group)
+            yield group[:_GROUP_VIEWS], best(rest, cosines[group].mean(0), _GROUP_VIEWS).tolist()
 
 
 def _species_differ(one: Sequence[View], other: Sequence[View]) -> bool:

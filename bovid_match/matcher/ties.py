@@ -26,7 +26,8 @@ class Ties:
         """Add the views that are tied to a `tied` one, and then those that are tied to these."""
         tied, latest = set(tied), set(tied)
         while latest and (rest := [n for n in range(len(views)) if n not in tied]):
-            evidence = self._compare([views[n] for n in rest], [views[n] for n in sorted(latest)])
+            known = Enrolled.of_views([views[n] for n in sorted(latest)])
+            evidence = self.method.compare([views[n] for n in rest], known, 0).evidence
             latest = {rest[view] for view in self.direct(evidence, 0)}
             tied |= latest
         return tied
@@ -35,13 +36,6 @@ class Ties:
         """Whether the evidence for one animal would have it called unknown."""
         level = self.calibration.scale(evidence).identify[evidence.coat].ruled_out
         return level is not None and bool(self.calibration.log_ratios(evidence)[0] < level)
-
-    def log_ratio(self, views: Sequence[View], photos: Sequence[View]) -> float:
-        """That the views show the animal in these photos."""
-        return float(self.calibration.log_ratios(self._compare(views, photos))[0])
-
-    def _compare(self, views: Sequence[View], photos: Sequence[View]) -> Evidence:
-        return self.method.compare(views, Enrolled.of_views(photos), 0).evidence
 
     def _is_tie(self, evidence: Evidence) -> bool:
         """For one view and one animal."""

@@ -25,9 +25,7 @@ from bovid_match.search.cascade import Cascade, scanned
 from bovid_match.search.counting import CountBranch, GmsCount
 from bovid_match.search.enrolled import Enrolled
 from bovid_match.search.evidence import Comparison, Evidence
-from bovid_match.search.settings import EXHAUSTIVE, SEARCH, Effort
-
-_UNTILTED = Effort(tilts=(0,))
+from bovid_match.search.settings import EXHAUSTIVE, SEARCH, UNTILTED, Effort
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Method:
     name: str
     branches: tuple[Branch, ...]
     retrieval: Compact | None = None
-    effort: Effort = _UNTILTED
+    effort: Effort = UNTILTED
     hides_shared: bool = True
 
     @classmethod
@@ -116,7 +114,7 @@ class Method:
         if not self.retrieval or not view.framing.other_turns or view.flaws:
             return view
         views, leading = [view, *map(view.turned, view.framing.other_turns)], self.branches[0]
-        search = scanned([leading], views, enrolled, _UNTILTED)
+        search = scanned([leading], views, enrolled, UNTILTED)
         Cascade([leading], self.retrieval, search, None).retrieve()
         fits = search.coarse[leading.name].max(axis=1)
         needed = max(SEARCH.clearly_turned * fits[0], SEARCH.chance_fit)

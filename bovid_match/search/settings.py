@@ -20,6 +20,7 @@ class Effort:
     finalists: int = 2  # animals that get the final match, by each branch that picks them
 
 
+UNTILTED = Effort(tilts=(0,))
 EXHAUSTIVE = Effort(photos=ALL, photos_of_one=ALL, by_leading=ALL, close_photos=ALL, finalists=ALL)
 EVERY_ANIMAL = Effort(photos=ALL, by_leading=ALL, finalists=ALL)
 # For searching a gallery with its own photos, where each pair is met from both sides.
