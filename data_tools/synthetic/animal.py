@@ -45,12 +45,18 @@ class Animal:
 
 
 def breed(
-    seed: int, *, family: int | None = None, marked: bool = True, detail: int = 384
+    seed: int,
+    *,
+    family: int | None = None,
+    marked: bool = True,
+    detail: int = 384,
+    pied: bool = False,
 ) -> Animal:
     """The animal with this seed. Animals of one `family` are look-alikes.
 
     An unmarked animal differs from others only in skull, mottling and hair. `detail` is the side
-    of the coat in pixels; ask for about the height of the photos.
+    of the coat in pixels; ask for about the height of the photos. A `pied` animal has patches on its
+    cheeks and jaw, which differ from side to side.
     """
     own = np.random.default_rng([0, seed])
     kin = np.random.default_rng([1, seed] if family is None else [2, family])
@@ -61,7 +67,8 @@ def breed(
     colour = (_DARK_COATS if marked else _PLAIN_COATS)[kin.integers(3)]
     coat = np.broadcast_to(colour, (*shape, 3))
     if marked:
-        coat = blend(coat, _WHITE, _marking(own, kin, around, shape))
+        white = _marking(own, kin, around, shape)
+        coat = blend(coat, _WHITE, _patches(own, kin, white, around, along) if pied else white)
     mottle = field(own, shape, 14, 20) + field(own, shape, 30, 48) + field(own, shape, 50, 96)
     hair = field(own, shape, detail // 7, detail // 2)
     coat = coat * (1 + (0.025 if marked else 0.07) * mottle + 0.06 * hair)[..., None]
@@ -101,6 +108,28 @@ def _marking(
         if kin.random() < 0.3:
             inside = np.maximum(inside, 0.05 * (field(own, shape, 14, 20) - 1.9))
     return step(inside, kin.uniform(0.008, 0.025))
+
+
+def _patches(
+    own: np.random.Generator,
+    kin: np.random.Generator,
+    white: np.ndarray,
+    around: np.ndarray,
+    along: np.ndarray,
+) -> np.ndarray:
+    """White that rises from the jaw, or a white head with a dark patch round each eye."""
+    shape = (len(along), len(along))
+    ragged = 0.5 * field(kin, shape, 7, 12) + 0.25 * field(own, shape, 16, 26)
+    ragged += 0.1 * field(own, shape, 40, 60)
+    if kin.random() < 0.5:
+        jaw = np.abs(around) + kin.uniform(0.2, 0.8) * along - kin.uniform(0.85, 1.2)
+        return np.maximum(white, step(jaw + 0.12 * ragged, 0.02))
+    size, dark = kin.uniform(0.08, 0.3), np.zeros(shape, np.float32)
+    for side in (-1, 1):
+        x, y, radius = kin.normal([0.42 * side, 0.4, size], [0.04, 0.05, 0.3 * size])
+        reach = np.hypot(around - x, (along - y) / kin.uniform(0.8, 1.4))
+        dark = np.maximum(dark, step(radius - reach + 0.07 * ragged, 0.015))
+    return 1 - dark
 
 
 def _add_muzzle_and_eyes(

@@ -25,13 +25,15 @@ def photograph(
     rng: np.random.Generator,
     size: tuple[int, int] = (240, 400),
     change: float = 1.0,
+    turn: float = 1.0,
 ) -> Shot:
     """Take one photo of `size` (width, height).
 
     `change` scales every nuisance: 1 is a barn camera on any day or night, 0.3 a careful retake.
+    `turn` scales the head's turn to the side beyond that.
     """
     shape = size[::-1]
-    angles = np.clip(rng.standard_normal(3), -2.2, 2.2) * _POSE_SPREAD * change
+    angles = np.clip(rng.standard_normal(3), -2.2, 2.2) * _POSE_SPREAD * change * [turn, 1, 1]
     box = np.array([0.04, 0.02, 0.96, 0.98]) + rng.normal(0, 0.04 * change, 4)
     head = pose(animal, angles, box, size)
     on_head = ~np.isnan(head.coat_xy[..., 0])
