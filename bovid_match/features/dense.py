@@ -38,17 +38,22 @@ class Dense:
 
 
 def to_features(descriptors: np.ndarray, weights: np.ndarray, kept: int) -> Features:
-    """Keep the weightiest cells, with the signs of their descriptors along 256 directions."""
+    """Keep the weightiest cells."""
     cells = np.argsort(-weights, kind="stable")[:kept]
     points = np.column_stack([cells % GRID, cells // GRID]).astype(np.uint8)
+    return Features(points, to_bits(descriptors[cells]), weights[cells])
+
+
+def to_bits(descriptors: np.ndarray) -> np.ndarray:
+    """The signs of (n, length) descriptors along 256 directions, as (n, 32). 8 must divide n."""
     # In small blocks: one large product wakes BLAS's threads, which then spin on every other core.
-    blocks = descriptors[cells].reshape(-1, 8, descriptors.shape[1])
-    bits = (blocks @ _directions(descriptors.shape[1]) > 0).reshape(len(cells), -1)
-    return Features(points, np.packbits(bits, axis=1), weights[cells])
+    blocks = descriptors.reshape(-1, 8, descriptors.shape[1])
+    signs = blocks @ directions(descriptors.shape[1]) > 0
+    return np.packbits(signs.reshape(len(descriptors), -1), axis=1)
 
 
 @cache
-def _directions(length: int) -> np.ndarray:
+def directions(length: int) -> np.ndarray:
     rng = np.random.default_rng(0)
     return np.hstack(
         [np.linalg.qr(rng.normal(size=(length, length)))[0] for _ in range(256 // length)]

@@ -95,7 +95,6 @@ def _batch(
 def _choose(source: Source, rng: np.random.Generator) -> list[tuple[int, int]]:
     """Different (animal, mirrored) identities."""
     if source.synthetic:
-        twins = rng.choice(len(source.herd) // 2, source.animals // 2, replace=False)
-        mirrors = rng.integers(2, size=len(twins))
-        return [(2 * t + k, m) for t, m in zip(twins, mirrors, strict=True) for k in (0, 1)]
+        twins = source.choose(rng)
+        return list(zip(twins, rng.integers(2, size=len(twins) // 2).repeat(2), strict=True))
     return [divmod(i, 2) for i in rng.choice(2 * len(source.herd), source.animals, replace=False)]

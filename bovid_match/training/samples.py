@@ -45,6 +45,13 @@ class Source:
     animals: int
     synthetic: bool = False
 
+    def choose(self, rng: np.random.Generator) -> list[int]:
+        """One batch's animals. Look-alikes come together."""
+        if not self.synthetic:
+            return rng.choice(len(self.herd), self.animals, replace=False).tolist()
+        twins = rng.choice(len(self.herd) // 2, self.animals // 2, replace=False)
+        return [2 * twin + k for twin in twins.tolist() for k in (0, 1)]
+
 
 def two_days(
     animal: Sequence[Sample], rng: np.random.Generator, first: Sample | None = None

@@ -3,15 +3,19 @@ from itertools import islice
 
 import numpy as np
 import pytest
+import torch
 from click.testing import CliRunner
 from PIL import Image
 
 import bovid_match as bm
 from benchmarks.accuracy import identifying
 from bovid_match.evaluation.dataset import read_dataset
-from bovid_match.photos.decode import load
+from bovid_match.features.keypoints import KEPT, Keypoints
+from bovid_match.photos.decode import load, resize
+from bovid_match.runtime import MODELS, Network
 from bovid_match.training import loop
-from data_tools import train_models
+from bovid_match.training.keypoint_net import KeypointNet
+from data_tools import train_keypoints, train_models
 from data_tools.render_herd import Plan, render_herd
 from data_tools.synthetic.yard import pasted, yard
 
@@ -113,3 +117,20 @@ def test_the_bundled_models_can_be_rebuilt(data, tmp_path):
         "embedding.onnx",
         "judge.onnx",
     ]
+
+
+def test_the_keypoint_network_starts_as_the_published_one_and_can_be_rebuilt(data, tmp_path, views):
+    published = data.parent / "models" / "edgepoint2-e64.onnx"
+    net, grey = KeypointNet().eval(), resize(load(views(1)[0]).grey, (96, 96))[None, None]
+    net.load(published)
+    descriptors, scores = (own.detach().numpy() for own in net(torch.from_numpy(grey).float()))
+    theirs = Network(published).run(grey / np.float32(255))
+    np.testing.assert_allclose(descriptors[..., :64], theirs[0].transpose(0, 2, 3, 1), atol=1e-3)
+    np.testing.assert_allclose(scores, theirs[1][:, 0], atol=1e-2)
+
+    shutil.copy(MODELS / "dense.onnx", tmp_path)
+    words = [data, published, "--licensed-only", "--steps", 2, "--output", tmp_path]
+    done = CliRunner().invoke(train_keypoints.main, list(map(str, words)), catch_exceptions=False)
+    assert done.exit_code == 0
+    rebuilt = Keypoints(Network(tmp_path / "keypoints.onnx")).extract(load(views(1)[0]))
+    assert len(np.unique(rebuilt.descriptors, axis=0)) == KEPT
