@@ -36,7 +36,9 @@ def suspects(
         for view, row in enumerate(rows)
         for entry in originals(comparison, view, others)
     ]
-    for other in (n for n in decision.order[:_SUSPECTS] if decision.alone[n] > _WORTH_A_LOOK):
+    # Among few animals, even evidence that speaks against a pair would leave it those odds.
+    least = max(_WORTH_A_LOOK, -np.log(len(others.animals)))
+    for other in (n for n in decision.order[:_SUSPECTS] if decision.alone[n] > least):
         fit = leading[:, others.rows[other]]
         view, photo = np.unravel_index(fit.argmax(), fit.shape)
         row = others.rows[other][photo]
