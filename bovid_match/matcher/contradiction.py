@@ -10,7 +10,6 @@ from itertools import product
 
 import numpy as np
 
-from bovid_match.features.base import extracted
 from bovid_match.features.embedding import Compact
 from bovid_match.options import Options
 from bovid_match.photos.decode import Photo
@@ -64,11 +63,14 @@ def contradiction(views: Sequence[View]) -> tuple[View, View] | None:
 
 
 def _cosines(faces: Sequence[View], embedding: Compact) -> np.ndarray:
-    """(faces, faces): the mean cosine of two faces, each as it is and mirrored."""
+    """(faces, faces): the mean cosine of two faces, each as it is and mirrored.
+
+    Nothing is painted over, as a blaze that was taken for an object would make another animal.
+    """
 
     def either_way(face: View) -> np.ndarray:
-        mirrored = Photo(face.name, face.pixels[:, ::-1], face.size)
-        vectors = (extracted(embedding, photo) for photo in (face, mirrored))
+        pixels = face.pixels if face.bare is None else face.bare
+        vectors = (embedding.extract(Photo("", pixels[:, ::step], face.size)) for step in (1, -1))
         return np.asarray(np.mean([own.levels * own.scale for own in vectors], axis=0))
 
     means = np.array(list(map(either_way, faces)))
