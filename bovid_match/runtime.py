@@ -99,7 +99,7 @@ def preload() -> None:
 
     def open_all() -> None:
         with suppress(ModelError):  # whoever needs the model will meet the error again
-            for name in ("locator", "segmenter", "embedding", "dense", "judge"):
+            for name in ("locator", "segmenter", "embedding", "dense", "judge", "keypoints"):
                 _ = bundled(name).session
 
     threading.Thread(target=open_all).start()

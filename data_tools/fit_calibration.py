@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from typing import Self
 
 import click
 import numpy as np
@@ -27,6 +28,7 @@ from bovid_match.scoring.fusion import CONTEXTS
 from bovid_match.search.methods import Method
 from bovid_match.search.settings import EVERY_ANIMAL
 from data_tools.herds import LICENSED_SETS, SETS, day_of, train_animals
+from data_tools.stand_in import on_another_day
 from data_tools.synthetic import breed, photograph
 
 _DRAWS = 4
@@ -89,6 +91,16 @@ def _dated(days: list[list[Path]], seed: int) -> Animal:
     return Animal(draw(first, 3 + seed % 4), queries, dated=True)
 
 
+def weathered(herd: Sequence[Animal]) -> list[Animal]:
+    """A stand-in for another day, from the same photos."""
+    changed = []
+    for number, animal in enumerate(herd):
+        rng = np.random.default_rng(number)
+        queries = [on_another_day([p.pixels for p in query], rng) for query in animal.queries]
+        changed.append(Animal(animal.gallery, [list(map(load, query)) for query in queries]))
+    return changed
+
+
 def _mirrored(animal: Animal) -> Animal:
     def flip(photos: Sequence[Photo]) -> list[Photo]:
         return [load(photo.pixels[:, ::-1]) for photo in photos]
@@ -134,18 +146,43 @@ def _ask_all(matcher: Matcher, herd: Sequence[Animal]) -> Trials:
     return list(progress_bar(threads.each(ask, asked), len(asked), matcher.method.name))
 
 
-def fit(method: Method, real: list[Trials], synthetic: list[Trials], strangers: int) -> Calibration:
-    """From trials with at least this method's branches.
+@dataclass(frozen=True)
+class Measured:
+    """Trials by herd, and the number of `strangers` behind the `real` ones.
 
-    Synthetic herds help to weigh the terms, but thresholds rest on real animals alone.
+    The `made` herds, synthetic or weathered, help to weigh the terms but set no threshold.
     """
-    names = [branch.name for branch in method.branches]
-    herds = [
-        [Trial.exhaustive(t.truth, t.evidence.of_branches(names), t.other_day) for t in trials]
-        for trials in real + synthetic
-    ]
-    scales = {c: fit_thresholds(fit_weights(herds, c), herds[: len(real)], c) for c in CONTEXTS}
-    return Calibration(scales, strangers)
+
+    real: list[Trials]
+    made: list[Trials]
+    strangers: int
+
+    @classmethod
+    def of(cls, options: Options, data: Path, sets: Sequence[str] = SETS) -> Self:
+        # Every animal gets a close look, so that any one can stand for a gallery of one.
+        matcher = Matcher(options, effort=EVERY_ANIMAL)
+        real, made = [real_draws(data, name) for name in sets], []
+        if matcher.method.branches[0].ranks_alone:
+            real = list(map(_part_of, real))
+        else:
+            made = [list(synthetic_animals(marked)) for marked in (True, False)]
+            made += [weathered(first) for first, *_ in real if not any(a.dated for a in first)]
+        return cls(
+            [trials_of(matcher, draws) for draws in real],
+            [trials_of(matcher, [herd]) for herd in made],
+            sum(bool(a.queries) and not a.mirrored for draws in real for a in draws[0]),
+        )
+
+    def fit(self, method: Method) -> Calibration:
+        """For a method with no other branches than those measured."""
+        names = [branch.name for branch in method.branches]
+        herds = [
+            [Trial.exhaustive(t.truth, t.evidence.of_branches(names), t.other_day) for t in trials]
+            for trials in self.real + self.made
+        ]
+        real = herds[: len(self.real)]
+        scales = {c: fit_thresholds(fit_weights(herds, c), real, c) for c in CONTEXTS}
+        return Calibration(scales, self.strangers)
 
 
 @click.command(help=__doc__)
@@ -154,17 +191,10 @@ def fit(method: Method, real: list[Trials], synthetic: list[Trials], strangers: 
 @click.option("--licensed-only", is_flag=True, help="Use CC BY and synthetic photos alone.")
 def main(data: Path, names: tuple[str, ...], licensed_only: bool) -> None:
     path = models_folder() / calibration_file.FILE_NAME
-    real = [real_draws(data, name) for name in (LICENSED_SETS if licensed_only else SETS)]
-    synthetic = [[list(synthetic_animals(marked))] for marked in (True, False)]
     for name in names or _RUNS:
-        # Every animal gets a close look, so that any one can stand for a gallery of one.
-        matcher = Matcher(_RUNS[name][0][0], effort=EVERY_ANIMAL)
-        is_slow = matcher.method.branches[0].ranks_alone
-        herds = (list(map(_part_of, real)), []) if is_slow else (real, synthetic)
-        of_real, of_synthetic = ([trials_of(matcher, herd) for herd in group] for group in herds)
-        strangers = sum(bool(a.queries) and not a.mirrored for draws in herds[0] for a in draws[0])
+        measured = Measured.of(_RUNS[name][0][0], data, LICENSED_SETS if licensed_only else SETS)
         for options, left_out in _RUNS[name]:
-            fitted = fit(Method.of(options).without(left_out), of_real, of_synthetic, strangers)
+            fitted = measured.fit(Method.of(options).without(left_out))
             calibration_file.update(path, {key_for(options, left_out): fitted})
 
 

@@ -28,7 +28,7 @@ EMBEDDING_SIDE = 64  # pixels; a step costs a third of one at the paper's 112
 # batch takes from the synthetic herd and then from each of SETS.
 RECIPES = {
     "dense": (1400, 600, 4, (3, 5, 1, 1)),
-    "judge": (3000, 600, 4, (4, 9, 1, 2)),
+    "judge": (6000, 1600, 4, (6, 8, 1, 1)),
     "embedding": (3000, 6000, 3, (16, 9, 3, 4)),
 }
 

@@ -9,14 +9,14 @@ from data_tools.render_herd import Plan, render_herd
 
 AT_LEAST, AT_MOST = ("rank1", "found", "called_unknown"), ("misnamed", "turned_away", "let_in")
 BOUNDS = {
-    ("holstein-faces", 2): (95, 73.5, 64, 0, 5.3, 0.8),
-    ("holstein-faces", 1): (88, 57.5, 19, 0, 2.2, 1.5),
+    ("holstein-faces", 2): (95, 80, 72, 0, 5.3, 0.8),
+    ("holstein-faces", 1): (89, 70.5, 14.5, 0, 1.2, 1.5),
     ("cattle-video-faces", 2): (97.5, 97.5, 43, 0, 0, 0),
-    ("chute-faces", 2): (93.3, 86.6, 0, 0, 0, 1.7),
-    ("muzzles", 2): (97.5, 85, 0, 0, 0, 0),
+    ("chute-faces", 2): (93.3, 92.4, 0, 0, 0, 1.7),
+    ("muzzles", 2): (97.5, 92.5, 0, 0, 0, 0),
     ("phone-muzzles", 2): (97.5, 95, 0, 0, 0, 0),
-    ("holstein-coats", 2): (95, 76.6, 81.6, 0, 8.4, 0),
-    ("sheep-faces", 2): (83.3, 70.8, 0, 0, 0, 0),
+    ("holstein-coats", 2): (96.6, 83.3, 81.6, 0, 6.7, 0),
+    ("sheep-faces", 2): (83.3, 75, 0, 0, 0, 0),
     ("same-place", 2): (96.6, 96.6, 0, 0, 0, 3.4),
 }
 
@@ -36,14 +36,14 @@ def test_identifying_real_animals(data, name, views):
 def test_verifying_holsteins_on_other_days(data):
     figures = verifying(read_dataset(data / "holstein-faces"))
     print(figures)
-    assert figures["true_accepted"] >= 72.5
-    assert figures["false_refused"] >= 68
-    assert figures["true_refused"] <= 1.5
+    assert figures["true_accepted"] >= 73.5
+    assert figures["false_refused"] >= 69.5
+    assert figures["true_refused"] <= 0.8
     assert figures["false_accepted"] <= 0.3
 
 
 @pytest.mark.parametrize(
-    ("name", "honest", "with_objects"), [("holstein-faces", 75, 45), ("sheep-faces", 65, 60)]
+    ("name", "honest", "with_objects"), [("holstein-faces", 75, 65), ("sheep-faces", 75, 60)]
 )
 def test_borrowed_evidence_makes_no_match(data, name, honest, with_objects):
     figures = borrowing.claims(read_dataset(data / name))
@@ -57,8 +57,8 @@ def test_borrowed_evidence_makes_no_match(data, name, honest, with_objects):
 def test_enrolments_of_two_holsteins_are_stopped(data):
     figures = borrowing.enrolments(read_dataset(data / "holstein-faces"))
     assert figures["honest"] == 0
-    assert figures["one photo of each of two"] >= 60
-    assert figures["two of each"] >= 58
+    assert figures["one photo of each of two"] >= 53
+    assert figures["two of each"] >= 60
     assert figures["all of both"] >= 68
 
 

@@ -34,7 +34,7 @@ class Arrays:
     def arrays(self) -> list[np.ndarray]:
         return [getattr(self, name) for name in self.__match_args__]
 
-    def at(self, rows: slice | np.ndarray) -> Self:
+    def at(self, rows: int | slice | np.ndarray) -> Self:
         return type(self)(*(array[rows] for array in self.arrays))
 
     def pack(self) -> bytes:

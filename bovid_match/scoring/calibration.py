@@ -36,7 +36,7 @@ class CoatThresholds:
 
     def match(self, rate: float) -> float:
         """The log odds that keep every measured herd's impostors within `rate`."""
-        return max(SCORING.least_match, self.passed_by(rate / SCORING.safety))
+        return max(SCORING.least_match, self.passed_by(rate))
 
     def passed_by(self, rate: float) -> float:
         """The level that this share of impostors passes, in the hardest herd."""
@@ -74,6 +74,11 @@ class Calibration:
 
     scales: dict[str, Scale]
     strangers: int
+
+    def aim(self, rate: float) -> float:
+        """The share of calibration impostors that may pass, for others to stay within `rate`."""
+        is_few = self.strangers < SCORING.few_strangers
+        return rate / (SCORING.few_safety if is_few else SCORING.safety)
 
     def scale(self, evidence: Evidence) -> Scale:
         return self.scales[fusion.context(evidence)]

@@ -121,12 +121,17 @@ def _impostor_tails(scale: Scale, trials: Trials) -> tuple[Tail, Tail]:
     for stranger in (trial.as_stranger for trial in trials):
         ratios = scale.log_ratios(stranger)
         best.append(np.max(ratios - handicaps(ratios, claim=False)))
-        claims += list(ratios[stranger.examined])
+        claims += list(scale.log_ratios(stranger.each_alone())[stranger.examined])
     return _tail(best), _tail(claims)
 
 
 def _tail(log_odds: Sequence[float]) -> Tail:
-    """The most likely spread of an exponential tail is the mean excess over its start."""
+    """The most likely spread of an exponential tail is the mean excess over its start.
+
+    In a small herd that is one or two impostors' luck, so k imagined ones with an excess of 1 are
+    added: (sum of the n excesses + k) / (n + k).
+    """
     start = float(np.quantile(log_odds, 1 - SCORING.tail_share))
-    excess = np.mean([value - start for value in log_odds if value >= start])
-    return Tail(start, max(float(excess), SCORING.smallest_spread))
+    excesses = [value - start for value in log_odds if value >= start]
+    spread = np.mean([*excesses, *[1] * SCORING.prior_impostors])
+    return Tail(start, max(float(spread), SCORING.smallest_spread))

@@ -19,7 +19,9 @@ class ScoringSettings:
 
     # Thresholds.
     tail_share: float = 0.1  # of impostors; their scores above it fall off about exponentially
-    safety: float = 5  # thresholds aim this far under the rate, as few herds place a tail roughly
+    safety: float = 1.4  # thresholds aim this far under the rate
+    few_strangers: int = 50  # animals; fewer place a tail only roughly
+    few_safety: float = 5.0  # in place of `safety`, for those
     least_match: float = 0.5  # log odds; no rate names an animal that is not likelier than not
     clear_lead: float = 5.0  # log ratio, 150 to 1; two IDs of one animal are closer than this
 
@@ -33,6 +35,7 @@ class ScoringSettings:
     fewest_other_day: int = 50  # queries with one kind of coat, to rule an animal out
     ridge: float = 5e-3  # on standardised terms; keeps weights finite where classes do not overlap
     smallest_weight: float = 0.02  # likewise; a branch that is ignored altogether would leave ties
+    prior_impostors: int = 5  # the weight, in a tail, of the spread of 1 that true log odds have
     smallest_spread: float = 0.5  # log odds; a thinner tail than this is luck
 
 

@@ -51,9 +51,10 @@ def decide(
     subject = int(order[0]) if claimed is None else claimed
     own = evidence.of_animal(subject)
     scale = calibration.scale(own)
-    verifying = _match_level(scale.verify, own, rate)
+    aim = calibration.aim(rate)
+    verifying = _match_level(scale.verify, own, aim)
     # However small the gallery, naming an animal takes the evidence that a claim to it would.
-    naming = max(_match_level(scale.identify, own, rate), verifying - np.log(len(animals)))
+    naming = max(_match_level(scale.identify, own, aim), verifying - np.log(len(animals)))
     match = verifying if claim else naming
     ruled_out = (scale.verify if claim else scale.identify)[own.coat].ruled_out
     unknown = -np.inf if ruled_out is None else ruled_out

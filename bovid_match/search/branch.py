@@ -1,6 +1,6 @@
 """A branch is one way to compare two photos. The cascade, fusion and reports treat all alike."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -35,6 +35,7 @@ class Branch:
     label: ClassVar[str]  # its heading in reports
     nothing: ClassVar[float] = 0.0  # its value when it has found nothing
     is_count: ClassVar[bool] = False
+    needs_herd: ClassVar[bool] = False  # it says nothing of an animal that is enrolled alone
     ranks_alone: ClassVar[bool] = False  # as published: views are averaged, and nothing is added
 
     @classmethod
@@ -82,6 +83,9 @@ class Branch:
 
     def final(self, search: Search, view: int, animal: int) -> None:
         """Like `close`, for a comparison so slow that only the finalists get it."""
+
+    def finish(self, search: Search, finalists: Collection[int]) -> None:
+        """Once, when all the other comparisons have been made."""
 
     def is_convinced(self, search: Search) -> bool:
         """Whether it has found so good a fit that retrieval need look no further."""

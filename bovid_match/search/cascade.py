@@ -49,6 +49,8 @@ class Cascade:
         if self._next_best and not any(b.is_convinced(self._search) for b in self._branches):
             self._reach_further()
             self._look_closely()
+        for branch in self._branches:
+            branch.finish(self._search, self._finalists)
         return self._shortlist
 
     def retrieve(self) -> None:

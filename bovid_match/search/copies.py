@@ -56,7 +56,8 @@ def originals(
             tried[row] = is_copy(thumbnail, enrolled.features(BARE_THUMBNAILS, row))
         return tried[row]
 
-    for values in comparison.by_photo[:, view]:
+    matching = [not branch.needs_herd for branch in comparison.evidence.branches]
+    for values in comparison.by_photo[matching, view]:
         left = np.nan_to_num(values, nan=-np.inf)
         while np.isfinite(left.max()) and is_original(row := int(left.argmax())):
             left[row] = -np.inf

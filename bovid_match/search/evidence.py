@@ -63,6 +63,14 @@ class Evidence:
         own = self.of_animals(slice(animal, animal + 1))
         return own.of_views(own.counted[:, 0])
 
+    def each_alone(self) -> "Evidence":
+        """What each animal would have got, had it been the only one enrolled."""
+        values = [
+            np.where(branch.needs_herd & ~np.isnan(own), branch.nothing, own)
+            for branch, own in zip(self.branches, self.values, strict=True)
+        ]
+        return replace(self, values=np.array(values))
+
     def of_branches(self, names: Collection[str]) -> "Evidence":
         kept = [n for n, branch in enumerate(self.branches) if branch.name in names]
         return replace(self, branches=[self.branches[n] for n in kept], values=self.values[kept])

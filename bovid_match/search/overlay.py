@@ -20,10 +20,10 @@ def align_features(query: Features, gallery: Features) -> Alignment:
     )
 
 
-def strength(query: Features, found: Alignment) -> np.ndarray:
-    """For each photo: sum(weight x similarity) over the query's inliers / sum(weight)."""
-    agreeing = (found.inlier * _SIMILARITY[found.distance] * query.weights).sum(axis=1)
-    return np.asarray(agreeing / (query.weights.sum() + 1e-9))
+def strength(query: Features, found: Alignment, shares: np.ndarray | float = 1.0) -> np.ndarray:
+    """For each photo: sum(weight x similarity x share) over the query's inliers / sum(weight)."""
+    agreeing = (found.inlier * _SIMILARITY[found.distance] * query.weights * shares).sum(axis=1)
+    return np.asarray(agreeing / (query.weights.sum(dtype=float) + 1e-9))
 
 
 def warp_between(

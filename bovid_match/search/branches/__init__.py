@@ -8,7 +8,7 @@ from importlib import import_module
 
 from bovid_match.search.branch import Branch
 
-_FILES = ("dense", "judge", "embedding", "inliers")
+_FILES = ("dense", "judge", "embedding", "keypoints", "attraction", "inliers")
 
 BRANCHES: tuple[type[Branch], ...] = tuple(
     import_module(f"{__name__}.{name}").BRANCH for name in _FILES

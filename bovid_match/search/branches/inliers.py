@@ -7,19 +7,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from bovid_match import threads
 from bovid_match.features.base import Extractor, Features, extracted
-from bovid_match.features.orb import Orb, Sketch
+from bovid_match.features.orb import Orb
 from bovid_match.options import Options
 from bovid_match.photos.decode import Photo
 from bovid_match.photos.framing import View
 from bovid_match.search.branch import Branch, Marks
 from bovid_match.search.branches.dense import DenseBranch
+from bovid_match.search.branches.keypoints import KeypointBranch
 from bovid_match.search.counting import GmsCount, inlier_marks
-from bovid_match.search.overlay import align_features, strength
 from bovid_match.search.state import Search, best
 
-_SKETCH = Sketch(Orb(4000))  # a sixth of the matching time of the paper's 10,000
+_ORB = Orb(2000)  # a twenty-fifth of the matching time of the paper's 10,000
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,8 @@ class InlierBranch(Branch):
     name, label, is_count = "inliers", "Fine texture", True
 
     count: GmsCount
-    sketch: Sketch = _SKETCH
-    floor: int = 40  # inliers; different animals often reach it
+    orb: Orb = _ORB
+    floor: int = 60  # inliers; different animals seldom pass it
 
     @classmethod
     def of(cls, options: Options) -> Self | None:
@@ -38,31 +37,18 @@ class InlierBranch(Branch):
 
     @property
     def extractors(self) -> Sequence[Extractor[Any]]:
-        return [self.keypoints, self.sketch]
+        return [self.orb]
 
     @property
     def keypoints(self) -> Extractor[Features]:
-        return self.sketch.orb
+        return self.orb
 
     def needs(self, search: Search) -> Sequence[tuple[Extractor[Any], Photo]]:
-        return list(product([self.sketch], search.views))
-
-    def scan(self, search: Search) -> np.ndarray:
-        search.coarse[self.name] = np.zeros(search.shape)
-        return super().scan(search)
-
-    def coarse(self, search: Search, rows: np.ndarray) -> None:
-        stack = search.enrolled.stack(self.sketch, rows)
-        sketches = [extracted(self.sketch, view) for view in search.views]
-        fits = threads.each(lambda own: strength(own, align_features(own, stack)), sketches)
-        search.coarse[self.name][:, rows] = list(fits)
-
-    def picks_finalists(self, search: Search) -> np.ndarray:
-        return search.coarse[self.name]
+        return list(product([self.orb], search.views))
 
     def final(self, search: Search, view: int, animal: int) -> None:
-        """With the animal's best photo by the dense branch, and its best by the sketch."""
-        rankings = search.found[DenseBranch.name][view], search.coarse[self.name][view]
+        """With the animal's best photo by the dense branch, and its best by the keypoints."""
+        rankings = [search.found[own.name][view] for own in (DenseBranch, KeypointBranch)]
         photos = max(search.effort.close_photos // 2, 1)
         ours = extracted(self.keypoints, search.views[view])
         for row in np.union1d(*(best(search.rows[animal], own, photos) for own in rankings)):
