@@ -14,6 +14,7 @@ from benchmarks.bench import Bench
 
 SECTIONS = (
     "accuracy",
+    "branches",
     "borrowing",
     "heads",
     "oxford",
