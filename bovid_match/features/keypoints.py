@@ -11,7 +11,6 @@ from bovid_match.photos.decode import Photo, resize
 from bovid_match.runtime import Network
 
 SIDE = 320  # pixels
-STRIDE = 4  # pixels between the network's descriptors
 KEPT = 768  # four blocks of the Hamming kernel
 _COVERED = 0.01  # opacity from which a place gives no keypoint
 _WINDOW = np.ones((5, 5), np.uint8)
