@@ -17,6 +17,8 @@ SECTIONS = (
     "branches",
     "borrowing",
     "heads",
+    "lanes",
+    "groups",
     "oxford",
     "cattle_paper",
     "register",

@@ -20,6 +20,7 @@ from bovid_match.errors import (
 if TYPE_CHECKING:
     from bovid_match.evaluation.evaluate import evaluate
     from bovid_match.gallery.gallery import Animal, Gallery, verify
+    from bovid_match.gallery.grouping import group
     from bovid_match.gallery.journal import Change
     from bovid_match.gallery.vetting import Finding
     from bovid_match.matcher.result import Result
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from bovid_match.options import Options
     from bovid_match.results.answers import Candidate, Failure
     from bovid_match.results.duplicate import Duplicate
+    from bovid_match.results.sighting import Group, Sighting
     from bovid_match.search.pairs import PairMatch, match_pair
     from bovid_match.training.train import train as train  # not in __all__: it needs the extra
 
@@ -47,6 +49,7 @@ __all__ = [
     "Finding",
     "Gallery",
     "GalleryError",
+    "Group",
     "MissingExtraError",
     "ModelError",
     "OptionError",
@@ -54,9 +57,11 @@ __all__ = [
     "PairMatch",
     "PhotoError",
     "Result",
+    "Sighting",
     "TrainingError",
     "evaluate",
     "gms",
+    "group",
     "match_pair",
     "nearest",
     "verify",
@@ -76,6 +81,9 @@ _MODULES = {
     "Result": "matcher.result",
     "evaluate": "evaluation.evaluate",
     "gms": "matching.gms",
+    "group": "gallery.grouping",
+    "Group": "results.sighting",
+    "Sighting": "results.sighting",
     "match_pair": "search.pairs",
     "nearest": "matching.hamming",
     "train": "training.train",

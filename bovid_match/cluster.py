@@ -12,7 +12,6 @@ from bovid_match import threads
 from bovid_match.errors import ClusterError, MissingExtraError
 from bovid_match.threads import Item, Outcome
 
-_ITEMS_PER_TASK = 8  # a task costs the scheduler about a millisecond, and an item 30 or more
 _TASKS_PER_THREAD = 3  # in flight, which bounds the results that wait in memory
 _WAIT = 30  # seconds, for the scheduler and for a first worker
 
@@ -20,6 +19,9 @@ _WAIT = 30  # seconds, for the scheduler and for a first worker
 @dataclass(frozen=True)
 class Cluster:
     address: str
+    items_per_task: int = (
+        8  # a task costs the scheduler about a millisecond, and an item 30 or more
+    )
 
     def __call__(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         """Results come in order. Dask gives a dead worker's tasks to the others."""
@@ -40,7 +42,7 @@ class Cluster:
         with client:
             try:
                 client.wait_for_workers(1, timeout=_WAIT)
-                while chunk := list(islice(remaining, _ITEMS_PER_TASK)):
+                while chunk := list(islice(remaining, self.items_per_task)):
                     pending.append(client.submit(_run, sealed, pickle.dumps(chunk), pure=False))
                     if len(pending) > _TASKS_PER_THREAD * sum(client.nthreads().values()):
                         yield from pending.popleft().result()

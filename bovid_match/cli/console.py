@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import click
 
@@ -17,12 +17,18 @@ def printable(text: str) -> str:
 
 
 def progress_bar(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
-    if not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
+    return _tracked(items, total, printable(label)) if sys.stderr.isatty() else items
 
-    return track(items, label, total, console=Console(stderr=True), transient=True)
+
+def _tracked(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    """Results that are printed meanwhile go above the bar, unless they are bound for a file."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        yield from bar.track(iter(items), total or None, description=escape(label))
 
 
 class StderrHandler(logging.Handler):

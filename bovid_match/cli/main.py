@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from bovid_match.cli import matching, records
+from bovid_match.cli import matching, records, sightings
 from bovid_match.cli.console import StderrHandler, printable
 from bovid_match.cli.evaluate import evaluate
 from bovid_match.cli.serve import serve
@@ -47,6 +47,8 @@ class _Commands(click.Group):
     commands=[
         matching.identify,
         matching.verify,
+        sightings.scan,
+        sightings.group,
         matching.calibrate,
         records.enroll,
         records.gallery,

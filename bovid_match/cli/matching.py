@@ -21,13 +21,13 @@ from bovid_match.cli.shared import (
     opened,
     report_option,
     scheduler_option,
+    top_option,
 )
 
 if TYPE_CHECKING:
     from bovid_match import Failure, Result
 
 _photos = click.argument("photos", nargs=-1, type=PATH, metavar="[PHOTO_OR_VIDEO]...")
-_top = click.option("--top", default=5, show_default=True, help="How many candidates to list.")
 
 
 @click.command()
@@ -37,7 +37,7 @@ _top = click.option("--top", default=5, show_default=True, help="How many candid
     "--batch", type=PATH, metavar="FILE", help="CSV with columns query, photo_a, photo_b."
 )
 @box_option
-@_top
+@top_option
 @report_option
 @scheduler_option
 @format_option("table", "json", "csv")
@@ -81,7 +81,7 @@ def identify(
     "--batch", type=PATH, metavar="FILE", help="CSV with columns query, photo_a, photo_b, animal."
 )
 @box_option
-@_top
+@top_option
 @report_option
 @scheduler_option
 @format_option("table", "json", "csv")

@@ -9,9 +9,10 @@ import click
 
 from bovid_match.cli.console import printable
 from bovid_match.tables import spreadsheet
+from bovid_match.wording import clock, counted
 
 if TYPE_CHECKING:
-    from bovid_match import Change, Failure, Result
+    from bovid_match import Change, Failure, Group, Result, Sighting
 
 _ANSWER_COLUMNS = (
     "query",
@@ -30,6 +31,10 @@ _ANSWER_COLUMNS = (
     "supports",
 )
 
+_SIGHTING_COLUMNS = (
+    *("source", "start", "end", "time", "box", "verdict", "animal"),
+    *("candidate", "score", "reason", "reason_code", "saved"),
+)
 _SUPPORTS = {True: "supports this", False: "does not support this", None: "not compared"}
 
 
@@ -41,6 +46,14 @@ def print_answers(answers: "Iterable[Result | Failure]", format_name: str) -> bo
 def print_changes(changes: "Iterable[Change | Failure]", format_name: str) -> bool:
     """Return whether every change was made."""
     return _print_each(changes, format_name, (), lambda fields: [], _print_change)
+
+
+def print_sightings(sightings: "Iterable[Sighting]", format_name: str) -> None:
+    _print_each(sightings, format_name, _SIGHTING_COLUMNS, _sighting_rows, _print_sighting)
+
+
+def print_groups(groups: "Iterable[Group]", format_name: str) -> None:
+    _print_each(groups, format_name, ("group", "photo", "box"), _group_rows, _print_group)
 
 
 def print_records(
@@ -139,6 +152,36 @@ def _print_change(change: "Change") -> None:
     )
     for note in change.notes:
         click.echo("  " + printable(note))
+
+
+def _print_sighting(own: "Sighting") -> None:
+    span = "" if own.start is None else f" {own.start:.1f}-{own.end:.1f}s"
+    where = f"{own.source}{span}" + (f" ({clock(own.time)})" if own.time else "")
+    who = " ".join(filter(None, [own.verdict, own.animal]))
+    why = f": {own.reason}" if own.verdict == "review" else ""
+    click.echo(printable(f"{where}, head at {_box(own.box)}: {who}{why}"))
+
+
+def _print_group(group: "Group") -> None:
+    click.secho(f"{group.group or 'In no group'}: {counted(len(group.photos), 'photo')}", bold=True)
+    for photo, box in zip(group.photos, group.boxes, strict=True):
+        click.echo(printable(f"  {photo}, " + (f"head at {_box(box)}" if box else "no head")))
+
+
+def _sighting_rows(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    best = (
+        {"candidate": own["animal"], "score": own["score"]}
+        if (own := next(iter(fields["candidates"]), None))
+        else {}
+    )
+    return [fields | best | {"box": _box(fields["box"]), "saved": "; ".join(fields["saved"])}]
+
+
+def _group_rows(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    heads = zip(fields["photos"], fields["boxes"], strict=True)
+    return [
+        {"group": fields["group"], "photo": photo, "box": _box(box or ())} for photo, box in heads
+    ]
 
 
 def _candidate_rows(fields: dict[str, Any]) -> list[dict[str, Any]]:

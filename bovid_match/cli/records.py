@@ -122,19 +122,20 @@ def list_animals(gallery: Path, format_name: str) -> None:
     print_records(
         opened(gallery).list(),
         format_name,
-        ("animal", "photos", "files"),
-        lambda own: (own.animal, len(own.photos), "; ".join(own.photos)),
+        ("animal", "photos", "files", "newest"),
+        lambda own: (own.animal, len(own.photos), "; ".join(own.photos), own.newest),
         "No animal is enrolled.",
     )
 
 
 @gallery.command()
 @gallery_option()
+@click.option("--advice/--no-advice", default=True, help="Also list animals that need more photos.")
 @format_option("table", "json", "csv")
 @scheduler_option
 @method_options
 def check(gallery: Path, format_name: str, scheduler: str | None, **options: Any) -> None:
-    """List unreadable, poor and misfiled photos, and look-alike IDs."""
+    """List unreadable, poor and misfiled photos, look-alike IDs, and thin or old records."""
     findings = opened(gallery, scheduler).check(**options)
     print_records(
         findings,

@@ -83,6 +83,9 @@ report_option = click.option(
     metavar="FILE.html",
     help="Also write the evidence as a page.",
 )
+top_option = click.option(
+    "--top", default=5, show_default=True, help="How many candidates to list."
+)
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster."
 )

@@ -11,7 +11,8 @@ from bovid_match import threads
 from bovid_match.errors import GalleryError, PhotoError
 from bovid_match.evaluation.protocol import Query
 from bovid_match.gallery import folder
-from bovid_match.photos.decode import day_taken, load
+from bovid_match.photos.decode import load, taken_at
+from bovid_match.photos.files import natural
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +46,7 @@ def labelled_photos(root: str | os.PathLike[str]) -> dict[str, list[Path]]:
             listing.problems.append(str(error))
             return None
 
-    files = sorted(
-        listing.files, key=lambda f: (f.animal, re.sub(r"\d+", lambda n: n[0].zfill(20), f.path))
-    )
+    files = sorted(listing.files, key=lambda f: (f.animal, natural(f.path)))
     photos: dict[str, dict[str, Path]] = defaultdict(dict)
     for file, digest in zip(files, threads.each(identity, files), strict=True):
         if digest:
@@ -85,7 +84,7 @@ def _by_name(photos: list[Path]) -> list[list[Path]]:
 
 def _split(photos: list[Path]) -> tuple[list[Path], list[list[Path]]]:
     """Enrol the first day if the camera dated the photos, else the first half. Ask in twos."""
-    days = [day_taken(photo) or "" for photo in photos]
+    days = [str(time.date()) if time else "" for time in map(taken_at, photos)]
     if all(days) and len(set(days)) > 1:
         groups = [
             [p for p, d in zip(photos, days, strict=True) if d == day] for day in sorted(set(days))

@@ -13,7 +13,7 @@ from bovid_match import threads
 from bovid_match.errors import GalleryError
 from bovid_match.features.embedding import Compact, fingerprint
 from bovid_match.matcher.matcher import Matcher
-from bovid_match.photos.decode import day_taken
+from bovid_match.photos.decode import taken_at
 from bovid_match.progress import Progress
 from bovid_match.scoring.calibration import Calibration, CoatThresholds, Scale
 from bovid_match.scoring.fitting import Trial, fit_thresholds, fit_weights
@@ -99,7 +99,8 @@ def calibrate(
 
 def _queries(root: Path, enrolled: Enrolled, animal: int) -> list[_Query]:
     """One query for each day with two photos, if other days remain; otherwise just one query."""
-    days = {row: day_taken(root / enrolled.entries[row].photo) for row in enrolled.rows[animal]}
+    times = {row: taken_at(root / enrolled.entries[row].photo) for row in enrolled.rows[animal]}
+    days = {row: time and time.date() for row, time in times.items()}
     undated = [row for row, day in days.items() if day is None]
     dates = sorted(set(filter(None, days.values())))
     groups = [[row for row, day in days.items() if day == date] for date in dates if len(dates) > 1]

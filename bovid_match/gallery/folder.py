@@ -1,7 +1,6 @@
 """List the photos in a gallery folder. Nothing here writes."""
 
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,9 +11,9 @@ from typing import NamedTuple
 
 from bovid_match.errors import GalleryError
 from bovid_match.gallery import journal
-from bovid_match.gallery.ids import SYSTEM_NAMES, id_of
-from bovid_match.photos import clips
-from bovid_match.photos.decode import FORMAT_NAMES, PICTURE_SUFFIXES, is_photo
+from bovid_match.gallery.ids import id_of
+from bovid_match.photos.decode import is_photo
+from bovid_match.photos.files import is_hidden, real_name, why_unread
 
 MAX_DEPTH = 8  # folders below an animal's own; real galleries use one, for the date
 LAYOUT = "put each animal's photos in a folder named after it, as in herd/0042/left.jpg"
@@ -22,7 +21,6 @@ LAYOUT = "put each animal's photos in a folder named after it, as in herd/0042/l
 _SETTLING_NS = 2_000_000_000
 # Folders that a scan lists again although their stamp is the same: all, or else this many in turn.
 _FEW_FOLDERS, _FOLDERS_IN_TURN = 500, 50
-_PLACEHOLDER = re.compile(r"\.(.+)\.icloud")  # what stands for a file that is only in iCloud
 
 
 class PhotoFile(NamedTuple):
@@ -89,35 +87,10 @@ def stamp(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
-def is_hidden(name: str) -> bool:
-    return _real_name(name).startswith(".") or name.lower() in SYSTEM_NAMES
-
-
-def is_picture(path: str) -> bool:
-    """Whether a file is meant as a photo of the animal, be it one that we can read or not."""
-    return _why_unread(os.path.basename(path)) is not None or is_photo(path)
-
-
-def _real_name(name: str) -> str:
-    return found[1] if (found := _PLACEHOLDER.fullmatch(name)) else name
-
-
-def _why_unread(name: str) -> str | None:
-    """For a file that is no photo that we read, but is named like a picture."""
-    suffix = os.path.splitext(_real_name(name))[1].lower()
-    if suffix in clips.SUFFIXES:
-        return "a clip is not read here; `enroll` picks its frames"
-    if suffix not in PICTURE_SUFFIXES:
-        return None
-    if _real_name(name) != name:
-        return "only in the cloud: download it, and keep the gallery on this disk"
-    return f"not a {FORMAT_NAMES} image: save it as one"
-
-
 def animal_at(path: str) -> str:
     """The animal that a relative path belongs to. A folder's path ends in a slash."""
     folder, nested, _ = path.partition("/")
-    return id_of(folder if nested else os.path.splitext(_real_name(path))[0])
+    return id_of(folder if nested else os.path.splitext(real_name(path))[0])
 
 
 class Scanner:
@@ -194,7 +167,7 @@ class Scanner:
                 elif (status := os.stat(entry)) and entry.is_file() and is_photo(entry.path):
                     settled = _settled(status, settled_before)
                     folder.files.append(PhotoFile(animal_at(path), path, stamp(status), settled))
-                elif why := _why_unread(entry.name):
+                elif why := why_unread(entry.name):
                     unread[path] = why
                 else:
                     folder.has_other_files = True

@@ -12,8 +12,17 @@ from typing import Any
 
 from bovid_match import threads
 from bovid_match.cluster import Cluster
-from bovid_match.errors import BatchError, BovidError, OptionError
-from bovid_match.gallery import duplicates, folder, ids, journal, records, vetting
+from bovid_match.errors import BatchError, BovidError, OptionError, PhotoError
+from bovid_match.gallery import (
+    duplicates,
+    folder,
+    freshness,
+    ids,
+    journal,
+    records,
+    scanning,
+    vetting,
+)
 from bovid_match.gallery.calibrate import (
     MIN_ANIMALS,
     MIN_ANIMALS_TO_REFIT,
@@ -25,6 +34,7 @@ from bovid_match.gallery.enrolment import enroll
 from bovid_match.gallery.index import EmptyGalleryError, Index
 from bovid_match.gallery.jobs import Job
 from bovid_match.gallery.journal import Change
+from bovid_match.gallery.scanning import Scan
 from bovid_match.gallery.thresholds import OwnCalibrations
 from bovid_match.gallery.vetting import Finding
 from bovid_match.matcher import keys
@@ -32,12 +42,14 @@ from bovid_match.matcher.matcher import Matcher, warn_once
 from bovid_match.matcher.result import Result
 from bovid_match.options import Options
 from bovid_match.photos.decode import PhotoSource
+from bovid_match.photos.files import find, flattened
 from bovid_match.progress import Progress, silent
 from bovid_match.results.answers import Failure
 from bovid_match.results.duplicate import Duplicate
 from bovid_match.scoring import calibration_file
 from bovid_match.search.settings import BRIEF, Effort
 from bovid_match.search.views import load_all
+from bovid_match.sightings.watching import check_options
 from bovid_match.tables.batch import Row, read_batch, read_enrolments
 
 StrPath = str | os.PathLike[str]
@@ -45,10 +57,11 @@ StrPath = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Animal:
-    """`photos` are relative to the gallery."""
+    """`photos` are relative to the gallery. `newest` is the day of the latest that has a date."""
 
     animal: str
     photos: tuple[str, ...]
+    newest: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -114,6 +127,22 @@ class Gallery:
         """Like `identify_batch`, for a CSV that also has the column animal."""
         return self._batch(read_batch(path, with_animal=True), options)
 
+    def scan(
+        self,
+        *paths: StrPath | Iterable[StrPath],
+        save: StrPath | None = None,
+        report: StrPath | None = None,
+        **options: Any,
+    ) -> Scan:
+        """One sighting for each head in a photo and each pass through a clip, as they are found.
+
+        Their best crops go into the folder `save`. The `report` is written after the last one.
+        """
+        check_options(Options(**options))
+        request = scanning.Request.of(self.path, flattened(paths), save, report)
+        job = self._job(self._matcher(options))
+        return scanning.scan(job, request, self._progress, self._scheduler)
+
     def enroll(
         self, animal: str, photos: Iterable[PhotoSource], force: bool = False, **options: Any
     ) -> Change:
@@ -122,7 +151,7 @@ class Gallery:
         Unless forced, it raises `ConflictError` if they show another animal, or two, and leaves out
         those that are unusable.
         """
-        given = _listed(photos, "photos")
+        given = [photo for own in _listed(photos, "photos") for photo in _unfolded(own)]
         matcher = Matcher(Options(**options)) if force else self._vetter(options)
         return enroll(self.path, self._index, matcher, ids.new_id(animal), given, force)
 
@@ -171,9 +200,15 @@ class Gallery:
         return (change for change, _ in journal.history(self.path, action))
 
     def list(self) -> Sequence[Animal]:
-        """In order of ID. No photo is read."""
-        groups = groupby(self._index.listing().files, attrgetter("animal"))
-        return [Animal(animal, tuple(file.path for file in files)) for animal, files in groups]
+        """In order of ID. No photo is decoded."""
+        listed = self._index.listing().files
+        dated = zip(listed, self._index.days(listed), strict=True)
+        animals = []
+        for animal, own in groupby(dated, lambda pair: pair[0].animal):
+            files, days = zip(*own, strict=True)
+            paths = tuple(file.path for file in files)
+            animals.append(Animal(animal, paths, max(filter(None, days), default=None)))
+        return animals
 
     def index(self, rebuild: bool = False, **options: Any) -> IndexReport:
         """Extract now what the next query would. `rebuild` first drops the whole index."""
@@ -184,10 +219,14 @@ class Gallery:
             sizes = self._job(self._matcher(options)).use(
                 lambda enrolled: (len(enrolled.animals), len(enrolled.entries))
             )
+        self._index.days(self._index.listing().files)
         return IndexReport(*sizes, tuple(self._index.problems()))
 
-    def check(self, **options: Any) -> Sequence[Finding]:
-        """Unreadable, poor and misfiled photos, and IDs that are nearly the same."""
+    def check(self, advice: bool = False, **options: Any) -> Sequence[Finding]:
+        """Unreadable, poor and misfiled photos, and IDs that are nearly the same.
+
+        With `advice`, also the animals that have one photo, one angle or nothing recent.
+        """
         unreadable = [
             Finding("unreadable", (), None, text) for text in self.index(**options).left_out
         ]
@@ -204,6 +243,9 @@ class Gallery:
             found += filter(
                 None, self._progress(self._each(job.mixed, rest), len(rest), "Checking animals")
             )
+            if advice:
+                found += job.use(freshness.thin_ones)
+                found += freshness.old({own.animal: own.newest for own in self.list()})
         return found
 
     def duplicates(
@@ -283,6 +325,16 @@ def verify(*photos: PhotoSource, against: Iterable[PhotoSource], **options: Any)
     return matcher.answer(
         views[0].name, views, matcher.enrol((name, photo) for photo in references), name
     )
+
+
+def _unfolded(source: PhotoSource) -> Sequence[PhotoSource]:
+    """A folder stands for its photos and clips."""
+    if not (isinstance(source, str | os.PathLike) and os.path.isdir(source)):
+        return [source]
+    found = find([source])
+    if found.problems:
+        raise PhotoError(found.problems[0])
+    return found.files
 
 
 def _listed(photos: Iterable[Any], name: str) -> Sequence[Any]:

@@ -6,16 +6,9 @@ from collections.abc import Container
 from urllib.parse import unquote
 
 from bovid_match.errors import GalleryError
+from bovid_match.photos.files import SYSTEM_NAMES
 
 MAX_NAME_BYTES = 200  # of a folder name; disks allow 255
-# What systems, file servers and NAS boxes keep beside people's files: bins, snapshots, thumbnails.
-SYSTEM_NAMES = {
-    *("__macosx", "network trash folder", "temporary items", "thevolumesettingsfolder"),
-    *("$recycle.bin", "recycler", "recycled", "system volume information", "thumbs.db"),
-    *("desktop.ini", "found.000", "dfsrprivate", "lost+found", "~snapshot", "~snapshots"),
-    *("#recycle", "#snapshot", "@eadir", "@tmp", "@sharebin", "@sharesnap"),
-    *("@recycle", "@recently-snapshot", "@transcode", "network recycle bin", "trashbox"),
-}
 _SCIENTIFIC = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _UNSAFE = re.compile(
     r'[%<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$|~(?=\d)'

@@ -16,6 +16,7 @@ from bovid_match.errors import GalleryError, PhotoError
 from bovid_match.features.base import Stored
 from bovid_match.gallery import folder, journal, store
 from bovid_match.gallery.folder import Listing, PhotoFile
+from bovid_match.photos.dates import day_of
 from bovid_match.photos.decode import load
 from bovid_match.progress import Progress
 from bovid_match.search.enrolled import Describer, Enrolled, Entry, content_of
@@ -60,6 +61,7 @@ class Index:
         self._store = store.Store(follow, writable=False) if follow else None
         self._snapshots: dict[tuple[str, ...], _Snapshot] = {}
         self._stamps: dict[str, str] = {}
+        self._days: dict[PhotoFile, str | None] = {}
         self._rebuilds = 0
         self._unreadable: dict[str, str] = {}
         self._reported: set[str] = set()
@@ -77,6 +79,32 @@ class Index:
         listing = self.listing()
         unreadable = (self._unreadable.get(file.path) for file in listing.files)
         return sorted({*listing.problems, *filter(None, unreadable)})
+
+    def days(self, files: Sequence[PhotoFile]) -> list[str | None]:
+        """When each was taken. Its tags are read once, and nothing is extracted."""
+        with self._lock:
+            if any(file not in self._days for file in files):
+                try:
+                    self._read_days(files)
+                except store.DamagedIndexError as error:
+                    log.warning("%s; rebuilding it from the photos", error)
+                    self._discard()
+                    self._read_days(files)
+            return [self._days[f] if f.settled else self._days.pop(f) for f in files]
+
+    def _read_days(self, files: Sequence[PhotoFile]) -> None:
+        index = self._opened()
+        index.prepare()
+        known = index.days()
+        stale = [f for f in files if not f.settled or known.get(f.path, ("",))[0] != f.stamp]
+        read = {
+            file.path: (file.stamp, day_of(self._root, file.path))
+            for file in (self._progress(stale, len(stale), "Reading dates") if stale else ())
+        }
+        if settled := {file.path: read[file.path] for file in stale if file.settled}:
+            index.update_days(settled)
+        known |= read
+        self._days |= {file: known[file.path][1] for file in files}
 
     def use(
         self, describer: Describer, work: Callable[[Enrolled], Outcome], rescan: bool = True
@@ -99,6 +127,11 @@ class Index:
     def discard(self) -> None:
         with self._lock:
             self._discard()
+
+    def close(self) -> None:
+        """Windows cannot delete a folder while its index is open."""
+        if self._store:
+            self._store.close()
 
     def _discard(self) -> None:
         self._opened().discard()

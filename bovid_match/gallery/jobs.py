@@ -1,9 +1,9 @@
 """The pieces of long jobs. Each can be pickled, and runs alike in a thread and on a Dask worker."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,12 @@ from bovid_match.gallery.ids import checked_id
 from bovid_match.gallery.index import Index
 from bovid_match.matcher.matcher import Matcher
 from bovid_match.matcher.result import Result
+from bovid_match.photos.framing import View
 from bovid_match.progress import silent
 from bovid_match.results.answers import Failure
 from bovid_match.results.duplicate import Duplicate
 from bovid_match.search.enrolled import Enrolled, Entry
+from bovid_match.sightings.naming import Namer
 from bovid_match.tables.batch import Row
 from bovid_match.threads import Outcome
 
@@ -39,6 +41,14 @@ class Job:
 
     def use(self, work: Callable[[Enrolled], Outcome]) -> Outcome:
         return self.index.use(self.matcher.describer, work, rescan=False)
+
+    @property
+    def namer(self) -> Namer:
+        def ask(views: Sequence[View], tries: int) -> Result:
+            matcher = self.matcher.for_one_of(tries)
+            return self.use(partial(matcher.answer, views[0].name, views, finds_copies=False))
+
+        return Namer(self.matcher.framer, ask)
 
     def answer(self, row: Row) -> Result | Failure:
         try:

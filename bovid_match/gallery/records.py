@@ -2,37 +2,31 @@
 
 import hashlib
 import os
-import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from bovid_match.errors import GalleryError
-from bovid_match.gallery import folder, ids, journal, trash
+from bovid_match.gallery import folder, journal, trash
 from bovid_match.gallery.journal import NEW_PHOTOS, TRASH, Change
+from bovid_match.gallery.naming import Names, file_name
 from bovid_match.photos.decode import (
-    SUFFIXES,
     Photo,
     box_in,
     is_photo,
     original,
-    with_box,
-    without_box,
 )
-
-_STEM_BYTES = 180  # of a photo's own name; disks allow 255, and a box and a number may be added
-_END_BYTES = 30  # kept from the end of a longer one, where cameras count
+from bovid_match.photos.files import is_hidden, is_picture
 
 
 def add(root: Path, animal: str, photos: Sequence[Photo], change: Change) -> Change:
     """Copy photos into the animal's folder."""
-    names = _Names(root)
+    names = Names(root)
     home, added = _home(root, animal, _places(root, animal), names), []
     for photo in photos:
         data, suffix = original(photo)
-        added.append(names.free(f"{home}/{_file_name(photo, suffix)}"))
+        added.append(names.free(f"{home}/{file_name(photo.name, photo.box, suffix)}"))
         journal.save(root / NEW_PHOTOS / Path(added[-1]).name, data)
     moves = [(f"{NEW_PHOTOS}/{Path(path).name}", path) for path in added]
     return journal.commit(
@@ -103,7 +97,7 @@ def _bring_home(root: Path, origins: Mapping[str, str], animal: str, change: Cha
     `origins` says where in the gallery each one lies or last lay. A link stays that deep, since a
     relative one would lead elsewhere from another depth.
     """
-    names, moves, husks, photos = _Names(root), [], [], list(change.photos)
+    names, moves, husks, photos = Names(root), [], [], list(change.photos)
 
     def move(source: str, origin: str, target: str) -> None:
         moves.append((source, target))
@@ -143,11 +137,7 @@ def _places(root: Path, animal: str) -> list[str]:
     for entry in os.scandir(root):
         with suppress(GalleryError):
             own = folder.animal_at(entry.name + "/" * entry.is_dir()) == animal
-            if (
-                own
-                and not folder.is_hidden(entry.name)
-                and (entry.is_dir() or folder.is_picture(entry.path))
-            ):
+            if own and not is_hidden(entry.name) and (entry.is_dir() or is_picture(entry.path)):
                 found.append(entry.name)
     return sorted(found)
 
@@ -158,7 +148,7 @@ def _enrolled_places(root: Path, animal: str) -> list[str]:
     raise GalleryError(f"no animal with the ID {animal} is in the gallery")
 
 
-def _home(root: Path, animal: str, places: Sequence[str], names: "_Names") -> str:
+def _home(root: Path, animal: str, places: Sequence[str], names: Names) -> str:
     """The folder that the animal has, or should have. One that is no link comes first."""
     folders = sorted(
         (p for p in places if (root / p).is_dir()), key=lambda p: (root / p).is_symlink()
@@ -173,51 +163,10 @@ def _photos(root: Path, places: Iterable[str]) -> list[str]:
 def _photos_in(path: Path) -> list[str]:
     """The pictures at or under `path`, each as what to add to that path."""
     if not path.is_dir():
-        return [""] if not folder.is_hidden(path.name) and folder.is_picture(str(path)) else []
+        return [""] if not is_hidden(path.name) and is_picture(str(path)) else []
     inner = (own.relative_to(path) for own in sorted(path.rglob("*")) if not own.is_dir())
     return [
         f"/{own.as_posix()}"
         for own in inner
-        if not any(map(folder.is_hidden, own.parts)) and folder.is_picture(str(path / own))
+        if not any(map(is_hidden, own.parts)) and is_picture(str(path / own))
     ]
-
-
-def _file_name(photo: Photo, suffix: str) -> str:
-    last = re.split(r"[/\\]", photo.name)[-1]
-    stem, own = os.path.splitext(last)
-    stem, suffix = (stem, own) if own.lower() in SUFFIXES else (last, suffix)
-    text = re.sub(r"[^\w .@()-]", "_", without_box(stem)).encode()
-    if len(text) > _STEM_BYTES:
-        text = text[: _STEM_BYTES - _END_BYTES] + b"_" + text[-_END_BYTES:]
-    stem = ids.safe_name(text.decode(errors="ignore").strip(". ") or "photo")
-    return with_box(stem, photo.box) + suffix
-
-
-class _Names:
-    """Hands out paths that nothing in the gallery has, in any case."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._taken: dict[str, set[str]] = defaultdict(set)
-
-    def free(self, wanted: str) -> str:
-        parent, _, name = wanted.rpartition("/")
-        (stem, suffix), taken, number = os.path.splitext(name), self._in(parent), 1
-        while ids.folded(name) in taken:
-            number += 1
-            name = f"{stem} ({number}){suffix}"
-        taken.add(ids.folded(name))
-        return f"{parent}/{name}"
-
-    def for_animal(self, animal: str, suffix: str = "") -> str:
-        """The name of a folder, or with a `suffix` of a loose photo, that stands for this ID."""
-        taken, end = self._in(""), ids.folded(suffix)
-        stems = {name.removesuffix(end) for name in taken if name.endswith(end)}
-        name = ids.safe_name(animal, stems) + suffix
-        taken.add(ids.folded(name))
-        return name
-
-    def _in(self, parent: str) -> set[str]:
-        if parent not in self._taken and (self._root / parent).is_dir():
-            self._taken[parent] = set(map(ids.folded, os.listdir(self._root / parent)))
-        return self._taken[parent]

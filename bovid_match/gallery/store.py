@@ -35,6 +35,7 @@ _SCHEMA = f"""
     PRAGMA user_version = {FORMAT_VERSION};
     COMMIT;
 """
+_DAYS = "CREATE TABLE IF NOT EXISTS days (path BLOB PRIMARY KEY, stamp TEXT, day TEXT)"
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB 'features_[0-9a-f]*'"
 Described = tuple[str, dict[str, Packable]]  # a photo's digest, and its features by key
 # Trouble with the disk or with another process, which a rebuild would not cure.
@@ -119,7 +120,8 @@ class Store:
         """Record changes, and drop the features of photos that no file holds any more."""
         if not self._writable:
             return
-        paths = [(os.fsencode(path),) for path in (*changed, *gone)]
+        left = [(os.fsencode(path),) for path in gone]
+        paths = [*((os.fsencode(path),) for path in changed), *left]
 
         def update(database: sqlite3.Connection) -> None:
             database.execute("BEGIN IMMEDIATE")
@@ -129,6 +131,8 @@ class Store:
                 for row in database.execute("SELECT digest FROM files WHERE path = ?", path)
             ]
             database.executemany("DELETE FROM files WHERE path = ?", paths)
+            database.execute(_DAYS)
+            database.executemany("DELETE FROM days WHERE path = ?", left)
             rows = [(os.fsencode(path), *state) for path, state in changed.items()]
             database.executemany("INSERT INTO files VALUES (?, ?, ?)", rows)
             unheld = [
@@ -138,6 +142,22 @@ class Store:
             ]
             for (table,) in database.execute(_TABLES).fetchall():
                 database.executemany(f'DELETE FROM "{table}" WHERE digest = ?', unheld)
+
+        self._transact(update)
+
+    def days(self) -> dict[str, tuple[str, str | None]]:
+        """The stamp of each path whose day has been read, and that day."""
+        if not self._rows("SELECT 1 FROM sqlite_master WHERE name = 'days'"):
+            return {}
+        rows = self._rows("SELECT CAST(path AS BLOB), stamp, day FROM days")
+        return {os.fsdecode(path or b""): (stamp, day) for path, stamp, day in rows}
+
+    def update_days(self, changed: dict[str, tuple[str, str | None]]) -> None:
+        def update(database: sqlite3.Connection) -> None:
+            database.execute("BEGIN IMMEDIATE")
+            database.execute(_DAYS)
+            rows = [(os.fsencode(path), *state) for path, state in changed.items()]
+            database.executemany("REPLACE INTO days VALUES (?, ?, ?)", rows)
 
         self._transact(update)
 

@@ -15,10 +15,13 @@ from bovid_match.options import MAX_VIEWS
 from bovid_match.photos import quality
 from bovid_match.search.enrolled import Enrolled, Entry
 
+Fault = Literal["unreadable", "poor", "misfiled", "mixed", "similar ids"]
+Advice = Literal["one photo", "one angle", "nothing recent"]
+
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Literal["unreadable", "poor", "misfiled", "mixed", "similar ids"]
+    kind: Fault | Advice
     animals: tuple[str, ...]
     photo: str | None
     message: str

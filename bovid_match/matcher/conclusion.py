@@ -61,9 +61,9 @@ class Conclusion:
 
     @cached_property
     def _strays(self) -> dict[int, str]:
-        """In a match on several views, those that alone would name another animal, with its ID."""
+        """Among several views, those that alone would name another animal, with its ID."""
         evidence = self.comparison.evidence
-        if self.decision.verdict != "match" or evidence.views == 1:
+        if evidence.views == 1 or (self.is_claim and self.decision.verdict != "match"):
             return {}
         alone = (self.decide(evidence.of_views([view])) for view in range(evidence.views))
         return {
@@ -103,6 +103,8 @@ class Conclusion:
         """An animal is not ruled out, nor said not to fit, by photos that could never have matched."""
         decision = self.decision
         comparable = np.asarray(self.comparison.evidence.comparable.any(axis=0))
+        if self._strays and self._tied:
+            return self._doubt_of_view(min(self._strays))
         if decision.reason and decision.reason.code in _STANDING:
             return None
         if decision.verdict == "unknown" and self.enrolled.unread:

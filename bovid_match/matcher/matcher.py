@@ -61,6 +61,13 @@ class Matcher:
     def is_calibrated(self) -> bool:
         return self.source != "none"
 
+    def for_one_of(self, tries: int) -> "Matcher":
+        """Stricter, so that a stranger who is asked about so many times is named no more often."""
+        stricter = object.__new__(Matcher)  # `copy` would go through `__reduce__`
+        rate = self.options.false_match_rate / tries
+        vars(stricter).update(vars(self), options=replace(self.options, false_match_rate=rate))
+        return stricter
+
     def views(self, sources: Sequence[PhotoSource]) -> list[View]:
         return views_of(load_all(sources, self.framer), self.framer, self.options.boxes)
 
@@ -101,7 +108,12 @@ class Matcher:
         ).final()
 
     def answer(
-        self, query: str, views: Sequence[View], enrolled: Enrolled, animal: str | None = None
+        self,
+        query: str,
+        views: Sequence[View],
+        enrolled: Enrolled,
+        animal: str | None = None,
+        finds_copies: bool = True,
     ) -> Result:
         """Identify, or verify the claim that the views show `animal`."""
         if animal is not None and animal not in enrolled.animals:
@@ -135,7 +147,7 @@ class Matcher:
             explain.candidate(n, decision.log_odds[n], comparison, enrolled, self.calibration)
             for n in listed
         )
-        resent = explain.resent(comparison, enrolled, claimed)
+        resent = explain.resent(comparison, enrolled, claimed) if finds_copies else ()
         if resent and claimed is not None and not any(view.flaws for view in used):
             decision = decision.doubted(reasons.RESENT)
         compared = dict(zip(used, comparison.views, strict=True))

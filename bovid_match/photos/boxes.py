@@ -21,10 +21,19 @@ def common(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.concatenate([np.maximum(a, b)[..., :2], np.minimum(a, b)[..., 2:]], axis=-1)
 
 
+def around(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.minimum(a, b)[:2], np.maximum(a, b)[2:]])
+
+
 def overlap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Intersection over union."""
     shared = area(common(a, b))
     return shared / (area(a) + area(b) - shared + 1e-12)
+
+
+def shared(a: np.ndarray, b: np.ndarray) -> float:
+    """The share of the smaller box that lies in the other."""
+    return float(area(common(a, b)) / (min(area(a), area(b)) + 1e-12))
 
 
 def grown(box: np.ndarray, factor: float | np.ndarray) -> np.ndarray:

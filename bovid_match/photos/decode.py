@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from PIL import AvifImagePlugin, ExifTags, Image, ImageOps, UnidentifiedImageErr
 
 from bovid_match import threads
 from bovid_match.errors import PhotoError
+from bovid_match.photos import tags
 
 MAX_PIXELS = 256_000_000  # above a 200-megapixel phone
 MAX_BYTES = 1_000_000_000  # that many pixels as an uncompressed TIFF
@@ -55,6 +57,7 @@ class Photo:
     sha256: str | None = None
     box: tuple[int, ...] | None = None
     covered: np.ndarray | None = field(default=None, repr=False)
+    taken: datetime | None = None
     memo: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -90,13 +93,13 @@ def load(source: PhotoSource, name: str = "photo", side: float = WORKING_SIDE) -
     try:
         if isinstance(source, np.ndarray | Image.Image):
             image = _from_array(source) if isinstance(source, np.ndarray) else source
-            return Photo(name, *_develop(image, side, ours=False), source)
+            return Photo(name, *_develop(image, side, ours=False), source, taken=tags.taken(image))
         data = source if isinstance(source, bytes) else _read(Path(source))
         if not data:
             raise _Refused("the file is empty")
-        return Photo(
-            name, *_decode(data, side), source, hashlib.sha256(data).hexdigest(), box_in(name)
-        )
+        image, sha256 = _open(data), hashlib.sha256(data).hexdigest()
+        developed = _decode(image, data, side)
+        return Photo(name, *developed, source, sha256, box_in(name), taken=tags.taken(image))
     except Exception as error:  # on a damaged file, Pillow's decoders raise errors of every type
         raise PhotoError(f"{name}: {_cause(error)}") from error
 
@@ -120,7 +123,7 @@ def original(photo: Photo) -> tuple[bytes, str]:
     """A file to keep, and its suffix: the very bytes, or a PNG of a photo that never was a file."""
     if photo.sha256 is None:
         whole = photo if photo.source is None else load(photo.source, side=np.inf)
-        return encoded(whole.pixels, "PNG"), ".png"
+        return encoded(whole.pixels, "PNG", taken=photo.taken), ".png"
     source = photo.source
     data = source if isinstance(source, bytes) else _read(Path(str(source)))
     if hashlib.sha256(data).hexdigest() != photo.sha256:
@@ -129,10 +132,12 @@ def original(photo: Photo) -> tuple[bytes, str]:
     return data, {"JPEG": ".jpg", "MPO": ".jpg", "HEIF": ".heic"}.get(kind, f".{kind.lower()}")
 
 
-def encoded(pixels: np.ndarray, kind: str = "JPEG", quality: int = 88) -> bytes:
-    """A file with no tags."""
+def encoded(
+    pixels: np.ndarray, kind: str = "JPEG", quality: int = 88, taken: datetime | None = None
+) -> bytes:
+    """A file with no tags, but for the time."""
     stream = io.BytesIO()
-    Image.fromarray(pixels).save(stream, kind, quality=quality)
+    Image.fromarray(pixels).save(stream, kind, quality=quality, exif=tags.saying_taken(taken))
     return stream.getvalue()
 
 
@@ -147,11 +152,14 @@ def is_photo(path: str) -> bool:
     return True
 
 
-def day_taken(path: Path) -> str | None:
-    """The camera's date, as YYYY:MM:DD. A file's own time is no guide, as copying resets it."""
-    with Image.open(path, formats=_FORMATS) as image:
-        taken = _tag(image, ExifTags.Base.DateTimeOriginal, ExifTags.IFD.Exif)
-    return str(taken)[:10] if str(taken).startswith("2") else None
+def taken_at(path: str | os.PathLike[str]) -> datetime | None:
+    """Without decoding the pixels. A file's own time is no guide, as copying resets it."""
+    with (
+        suppress(OSError, ValueError, Image.DecompressionBombError),
+        Image.open(path, formats=_FORMATS) as image,
+    ):
+        return tags.taken(image)
+    return None
 
 
 def resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -167,6 +175,8 @@ def fitted(pixels: np.ndarray, side: int) -> np.ndarray:
 
 
 def _read(path: Path) -> bytes:
+    if path.is_dir():
+        raise _Refused("a folder: give the photos of one animal, or use `scan` on the folder")
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         if size > MAX_BYTES:
@@ -180,12 +190,11 @@ def _open(data: bytes) -> Image.Image:
     return Image.open(io.BytesIO(data), formats=_FORMATS)
 
 
-def _decode(data: bytes, side: float) -> tuple[np.ndarray, tuple[int, int]]:
+def _decode(image: Image.Image, data: bytes, side: float) -> tuple[np.ndarray, tuple[int, int]]:
     """Some cameras leave a JPEG's end marker out, and the decoder then waits for more bytes.
 
     Such a file is whole if it gives the same pixels whatever follows it.
     """
-    image = _open(data)
     try:
         return _develop(image, side, ours=True)
     except OSError:
@@ -199,14 +208,6 @@ def _decode(data: bytes, side: float) -> tuple[np.ndarray, tuple[int, int]]:
         if not np.array_equal(first[0], second[0]):
             raise
         return first
-
-
-def _tag(image: Image.Image, tag: int, directory: int | None = None) -> Any:
-    """None if it is missing, or if the EXIF block is damaged, which does the pixels no harm."""
-    with suppress(Exception):  # Pillow's parser raises errors of every type
-        exif = image.getexif()
-        return (exif.get_ifd(directory) if directory else exif).get(tag)
-    return None
 
 
 def _from_array(array: np.ndarray) -> Image.Image:
@@ -228,7 +229,7 @@ def _develop(image: Image.Image, side: float, ours: bool) -> tuple[np.ndarray, t
     factor //= round(width / image.width)
 
     image.load()  # TIFF turns itself upright here, and drops its orientation tag
-    orientation = _tag(image, ExifTags.Base.Orientation)
+    orientation = tags.tag(image, ExifTags.Base.Orientation)
     if orientation in _QUARTER_TURNS:
         width, height = height, width
     return np.asarray(_upright(_to_rgb(image).reduce(factor), orientation)), (width, height)

@@ -22,7 +22,7 @@ _VERSION = 3  # raise it when the code would give another view of the same photo
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class View(Photo):
-    """The part of a `photo` that is compared, which is one of its `heads`.
+    """The part of a `photo` that is compared, which is one of the heads in `boxes`.
 
     `flaws` are keys of `quality.ADVICE`. `hidden` is the part of `covered` that a search has found
     in several animals' photos. `bare` holds the pixels from before anything was covered.
@@ -30,7 +30,7 @@ class View(Photo):
 
     photo: Photo
     framing: Framing
-    heads: int = 0
+    boxes: tuple[np.ndarray, ...] = ()
     flaws: tuple[str, ...] = ()
     segments: Segments | None = None
     bare: np.ndarray | None = field(default=None, repr=False)
@@ -93,17 +93,20 @@ class Framer:
     def key(self) -> str:
         return digest_of(_VERSION, self, FRAMING, self.detector and yolo.VERSION)
 
-    def heads(self, photo: Photo) -> Heads:
+    def heads(self, photo: Photo, box: Sequence[float] | None = None) -> Heads:
+        """Only the marked one, if there is a `box` or the photo's name holds one."""
+        if box is not None or photo.box is not None:
+            return Heads((marked(photo, checked_box(box, photo), self.locator),))
         return find_heads(photo, self.locator, self.detector) if self.locator else Heads()
 
     def view(self, photo: Photo, box: Sequence[float] | None = None) -> View:
         """Of the head in `box`, in the upright photo's own pixels, or else of the most prominent."""
         if self.checks_quality and quality.is_blank(photo.grey):
             return replace(cut(photo, Framing()), flaws=("blank",))
-        if box is None and photo.box is None:
-            heads = self.heads(photo)
-        else:
-            heads = Heads((marked(photo, checked_box(box, photo), self.locator),))
+        return self.view_among(photo, self.heads(photo, box))
+
+    def view_among(self, photo: Photo, heads: Heads) -> View:
+        """Of the first of these heads."""
         first, *others = heads.framings or [Framing()]
         view, flaws = cut(photo, first), heads.flaws
         if others and first.prominence < FRAMING.dominant * others[0].prominence:
@@ -115,7 +118,8 @@ class Framer:
             view = replace(view, segments=segments).covering(foreign(segments))
         if view.covered is not None and boxes.part(view.covered, _MIDDLE).mean() > FRAMING.covered:
             flaws += ("covered",)
-        return replace(view, heads=len(heads.framings), flaws=flaws)
+        found = tuple(own.box for own in heads.framings if own.box is not None)
+        return replace(view, boxes=found, flaws=flaws)
 
 
 def cut(photo: Photo, framing: Framing) -> View:
@@ -138,6 +142,7 @@ def cut(photo: Photo, framing: Framing) -> View:
         (size[1], size[0]) if framing.turn % 2 else size,
         photo.source,
         photo.sha256,
+        taken=photo.taken,
         photo=photo,
         framing=framing,
     )

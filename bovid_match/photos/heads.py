@@ -1,11 +1,13 @@
 """Find every head in a photo, and say how to cut each one out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 import cv2
 import numpy as np
 
+from bovid_match import threads
 from bovid_match.photos import boxes, yolo
 from bovid_match.photos.decode import Photo
 from bovid_match.photos.locator import Head, Look, distinct, look
@@ -34,6 +36,7 @@ class Framing:
     other_turns: tuple[int, ...] = ()
     is_turn_sure: bool = True
     prominence: float = 1.0
+    confidence: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -51,19 +54,30 @@ def find_heads(photo: Photo, locator: Network, detector: Network | None = None) 
             [replace(marked(photo, h.box, locator), prominence=_prominence(h)) for h in detected]
         )
     first = look(locator, photo.pixels)
-    whole = Heads((_turned(Framing(boxes.WHOLE), first),))
-    filled = max((boxes.area(head.face) for head in first.heads), default=1)
-    if first.close_up > FRAMING.close_up and not FRAMING.a_detail < filled < FRAMING.fills:
+    whole = Heads((filling(first),))
+    if is_close_up(first):
         return whole
-    found = _confirmed(locator, photo, first.heads, wary=first.no_animal > FRAMING.surely_animal)
+    if first.no_animal > FRAMING.surely_animal:
+        found = _warily_confirmed(locator, photo, first.heads)
+    else:
+        found = confirmed(locator, photo, first.heads, FRAMING.likely_head)
     if not found and first.close_up < FRAMING.close_up and min(photo.size) > FRAMING.tiled_from:
         tiled = [head for tile in _TILES for head in look(locator, photo.pixels, tile).heads]
-        found = _confirmed(locator, photo, distinct(tiled), wary=True)
+        found = _warily_confirmed(locator, photo, distinct(tiled))
     if found:
         return _ranked(found)
     if first.close_up > FRAMING.perhaps_close_up:
         return whole
     return Heads(flaws=("no animal" if first.no_animal > FRAMING.no_animal else "no head",))
+
+
+def is_close_up(seen: Look) -> bool:
+    filled = max((boxes.area(head.face) for head in seen.heads), default=1)
+    return seen.close_up > FRAMING.close_up and not FRAMING.a_detail < filled < FRAMING.fills
+
+
+def filling(seen: Look) -> Framing:
+    return _turned(Framing(boxes.WHOLE), seen)
 
 
 def marked(photo: Photo, box: np.ndarray, locator: Network | None) -> Framing:
@@ -80,18 +94,24 @@ def marked(photo: Photo, box: np.ndarray, locator: Network | None) -> Framing:
     return _turned(Framing(box, box), seen)
 
 
-def _confirmed(locator: Network, photo: Photo, heads: list[Head], wary: bool) -> list[Framing]:
-    """The heads that are still heads on a closer look, as that look boxes them.
+def confirmed(locator: Network, photo: Photo, heads: Sequence[Head], least: float) -> list[Framing]:
+    """The heads that a closer look finds with the `least` confidence, as that look boxes them."""
 
-    If `wary`, a head must be likely at first sight, and then sure.
-    """
-    looks, least = {}, FRAMING.sure_head if wary else FRAMING.likely_head
-    for head in (head for head in heads if not wary or head.confidence > FRAMING.likely_head):
-        seen = look(locator, photo.pixels, boxes.grown(head.box, FRAMING.second_look))
+    def closer(head: Head) -> Look:
+        return look(locator, photo.pixels, boxes.grown(head.box, FRAMING.second_look))
+
+    looks = {}
+    for head, seen in zip(heads, threads.each(closer, heads), strict=True):
         same = [own for own in seen.heads if boxes.overlap(own.face, head.face) > FRAMING.same_face]
         if same and same[0].confidence > least:
             looks[same[0]] = seen
     return [_framing(head, looks[head]) for head in distinct(looks)]
+
+
+def _warily_confirmed(locator: Network, photo: Photo, heads: list[Head]) -> list[Framing]:
+    """A head must be likely at first sight, and then sure."""
+    likely = [head for head in heads if head.confidence > FRAMING.likely_head]
+    return confirmed(locator, photo, likely, FRAMING.sure_head)
 
 
 def _framing(head: Head, seen: Look) -> Framing:
@@ -105,7 +125,8 @@ def _framing(head: Head, seen: Look) -> Framing:
     )
     start, width = FRAMING.mask_ramp
     opacity = np.clip((mask - start) / width, 0, 1)
-    return _turned(Framing(head.box, face, opacity, prominence=_prominence(head)), seen)
+    framing = Framing(head.box, face, opacity, prominence=_prominence(head))
+    return _turned(replace(framing, confidence=head.confidence), seen)
 
 
 def _turned(framing: Framing, seen: Look) -> Framing:

@@ -68,9 +68,7 @@ def distinct(heads: Iterable[Head]) -> list[Head]:
     kept: list[Head] = []
     for head in sorted(heads, key=lambda head: -head.confidence):
         if len(kept) < _MOST_HEADS and all(
-            boxes.area(boxes.common(head.face, other.face))
-            < FRAMING.same_head * min(boxes.area(head.face), boxes.area(other.face))
-            for other in kept
+            boxes.shared(head.face, other.face) < FRAMING.same_head for other in kept
         ):
             kept.append(head)
     return kept

@@ -13,7 +13,7 @@ _RATED_SIDE = 96  # pixels; a barn camera's face has no more detail, and is ordi
 # In the order in which to mend them: no head may be found in a photo because it is blurred.
 ADVICE = {
     "blank": "is blank or black: take it again, with light on the animal's face",
-    "several heads": "shows several heads: photograph one animal alone, or mark its head with a box",
+    "several heads": "shows several heads: mark one with a box, or use `scan` to name them all",
     "small": f"shows a head under {FRAMING.smallest_head} pixels: step closer",
     "blurred": "is blurred: hold the camera still, and tap the face to focus",
     "covered": "is mostly covered: move ropes, hands and bars out of the way",

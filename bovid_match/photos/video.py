@@ -6,10 +6,12 @@ from itertools import combinations
 import numpy as np
 
 from bovid_match import threads
-from bovid_match.photos import clips, quality
+from bovid_match.photos import quality
+from bovid_match.photos.clips import Clip, Frame
 from bovid_match.photos.decode import Photo, PhotoSource, Upload, encoded, load, resize
 from bovid_match.photos.framing import Framer
 
+MAX_MINUTES = 30
 FRAMES = 4  # taken from a clip
 _LOOKS_PER_SECOND = 4
 _SAME_ANGLE = 0.95  # correlation of tiny faces; a still head stays above it, a 10° turn does not
@@ -18,9 +20,8 @@ _SHARP_ENOUGH = 0.75  # of the sharpest frame that looks alike
 
 
 @dataclass(frozen=True, eq=False)
-class _Frame:
-    seconds: float
-    pixels: np.ndarray
+class _Rated:
+    frame: Frame
     pose: np.ndarray
     merit: tuple[bool, float]  # usable, sharpness
 
@@ -32,28 +33,35 @@ def best_frames(source: PhotoSource, name: str, framer: Framer, most: int = FRAM
     elif not isinstance(source, bytes):
         name = str(source)
 
-    def rated(timed: tuple[float, np.ndarray]) -> _Frame:
-        view = framer.view(load(timed[1]))
-        pose = resize(view.grey, (16, 16)).ravel().astype(float)
-        pose -= pose.mean()
-        merit = not view.flaws, quality.sharpness(view.grey, 192)
-        return _Frame(*timed, pose / (np.linalg.norm(pose) + 1e-9), merit)
+    def rated(frame: Frame) -> _Rated:
+        view = framer.view(load(frame.pixels))
+        return _Rated(frame, _pose_of(view), (not view.flaws, quality.sharpness(view.grey, 192)))
 
-    kept: list[_Frame] = []
-    frames = clips.frames(source if isinstance(source, bytes) else name, name, _LOOKS_PER_SECOND)
-    for frame in threads.each(rated, frames, ahead=1):
-        kept = _thinned([*kept, frame], 2 * most)
-    kept = _thinned([frame for frame in kept if not _is_outdone(frame, kept)], most)
-    return [load(encoded(f.pixels, quality=95), f"{name}@{f.seconds:.2f}s") for f in kept]
+    clip = Clip.open(source if isinstance(source, bytes) else name, name)
+    kept: list[_Rated] = []
+    for own in threads.each(rated, clip.frames(_LOOKS_PER_SECOND, MAX_MINUTES), ahead=1):
+        kept = _thinned([*kept, own], 2 * most)
+    kept = _thinned([own for own in kept if not _is_outdone(own, kept)], most)
+    return [
+        load(encoded(f.pixels, quality=95, taken=clip.time_at(f.seconds)), clip.name_at(f.seconds))
+        for f in (own.frame for own in kept)
+    ]
 
 
-def _is_outdone(frame: _Frame, others: list[_Frame]) -> bool:
+def _pose_of(view: Photo) -> np.ndarray:
+    """A tiny face, as a unit vector: the product of two is their correlation."""
+    pose = resize(view.grey, (16, 16)).ravel().astype(float)
+    pose -= pose.mean()
+    return pose / (np.linalg.norm(pose) + 1e-9)
+
+
+def _is_outdone(frame: _Rated, others: list[_Rated]) -> bool:
     """By a much sharper frame that looks alike. One that does not may show another animal."""
     alike = (other for other in others if other.pose @ frame.pose > _ALIKE)
     return any(frame.merit[1] < _SHARP_ENOUGH * other.merit[1] for other in alike)
 
 
-def _thinned(frames: list[_Frame], most: int) -> list[_Frame]:
+def _thinned(frames: list[_Rated], most: int) -> list[_Rated]:
     """Drop the worse of the two most alike, while they show one angle or there are too many."""
     frames = [frame for frame in frames if frame.merit[0]] or frames
     while len(frames) > 1:

@@ -5,7 +5,7 @@ import html
 import math
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -23,10 +23,13 @@ from bovid_match.reports import pictures
 from bovid_match.results.answers import Answer, Failure
 from bovid_match.results.duplicate import Duplicate
 from bovid_match.results.evaluation import Curve, Evaluation
+from bovid_match.results.sighting import Crop
 from bovid_match.search.branches import BRANCHES
 from bovid_match.search.methods import Method
+from bovid_match.wording import clock, counted
 
 MAX_PICTURED = 200  # cases, about 30 MB; the rest are in the table alone
+MAX_THUMBNAILS = 3000  # about 20 MB
 STYLE = Path(__file__).parent / "templates" / "evidence.css"
 _RUNNERS_UP = 2
 _ORDER = ("review", "error", "different", "unknown", "match")
@@ -36,7 +39,7 @@ def answers(outcomes: Sequence[Answer | Failure]) -> str:
     """The cases for review come first."""
     ordered = sorted(outcomes, key=lambda own: _ORDER.index(getattr(own, "verdict", "error")))
     results = [own for own in ordered if isinstance(own, Answer)][:MAX_PICTURED]
-    return _render(
+    return render(
         "answers",
         outcomes=ordered,
         counts=Counter(getattr(own, "verdict", "error") for own in ordered),
@@ -46,7 +49,7 @@ def answers(outcomes: Sequence[Answer | Failure]) -> str:
 
 def evidence(result: Answer) -> str:
     """The part of a page that shows one result. It needs STYLE."""
-    return _render("case", case=_case(result), folded=True)
+    return render("case", case=_case(result), folded=True)
 
 
 def in_notebook(result: Answer) -> str:
@@ -63,14 +66,25 @@ def duplicates(pairs: Sequence[Duplicate], roots: tuple[Path, Path], options: Op
             for root, name, sha256 in zip(roots, pair.photos, pair.sha256, strict=True)
         )
         return {
-            "wholes": [_inline(own.whole()) for own in (first, second)],
-            "marks": _inline(pictures.matched(method, first, second)),
+            "wholes": [inline(own.whole()) for own in (first, second)],
+            "marks": inline(pictures.matched(method, first, second)),
         }
 
     ordered = sorted(pairs, key=lambda pair: pair.verdict != "review")
     drawn = threads.each(lambda pair: _or_why_not(draw, pair), ordered[:MAX_PICTURED])
     names = list(dict.fromkeys(root.resolve().name for root in roots))
-    return _render("duplicates", pairs=ordered, drawn=list(drawn), galleries=names, options=options)
+    return render("duplicates", pairs=ordered, drawn=list(drawn), galleries=names, options=options)
+
+
+def groups(rows: Mapping[str | None, Iterable[Crop]], headless: Sequence[str]) -> str:
+    """A row for each group. Past MAX_THUMBNAILS in all, each shows an even spread of its heads."""
+
+    def row(crops: Iterable[Crop]) -> tuple[int, list[tuple[str, str]]]:
+        shown = [(crop.name, inline(pictures.of_crop(crop))) for crop in crops]
+        return len(shown), shown[:: -(-len(shown) * len(rows) // MAX_THUMBNAILS) or 1]
+
+    drawn = dict(zip(rows, threads.each(row, rows.values()), strict=True))
+    return render("groups", rows=drawn, headless=headless)
 
 
 def evaluation(found: Evaluation, name: str) -> str:
@@ -85,7 +99,7 @@ def evaluation(found: Evaluation, name: str) -> str:
         ("Named rightly", "strangers named", _steps(found.identification_rate, rate), rates),
         ("Same pairs accepted", "different pairs accepted", _steps(found.roc, rate), rates),
     ]
-    return _render(
+    return render(
         "evaluation",
         found=found,
         name=name,
@@ -117,12 +131,12 @@ def _pictures_of(result: Answer) -> dict[str, Any]:
     named = [(v.photo, own) for v, own in zip(result.views, shown, strict=True)]
     named += list(enrolled.items())[:1]
     return {
-        "queries": [_inline(own.portrait()) for own in shown],
-        "scenes": [(name, _inline(own.whole())) for name, own in named if own.is_cropped],
-        "enrolled": {name: _inline(enrolled[name].portrait()) for name in hashes},
+        "queries": [inline(own.portrait()) for own in shown],
+        "scenes": [(name, inline(own.whole())) for name, own in named if own.is_cropped],
+        "enrolled": {name: inline(enrolled[name].portrait()) for name in hashes},
         "hashes": {name: own.photo.sha256 for name, own in enrolled.items()},
         "marks": [
-            _inline(pictures.matched(method, query, enrolled[view.photo]))
+            inline(pictures.matched(method, query, enrolled[view.photo]))
             for query, view in zip(used, leading, strict=True)
         ],
     }
@@ -135,7 +149,7 @@ def _or_why_not(draw: Callable[[Any], dict[str, Any]], subject: object) -> dict[
         return {"undrawn": str(error)}
 
 
-def _inline(pixels: np.ndarray) -> str:
+def inline(pixels: np.ndarray) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(encoded(pixels, quality=82)).decode()
 
 
@@ -150,7 +164,7 @@ def _score(value: float) -> str:
     return "over 0.999" if value > 0.999 else "under 0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def _render(template: str, **values: Any) -> str:
+def render(template: str, **values: Any) -> str:
     made = datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
     return _TEMPLATES.get_template(f"{template}.html").render(values, made=made)
 
@@ -163,5 +177,8 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.globals.update(version=version("bovid-match"), zip=zip)
 _TEMPLATES.filters.update(
-    score=_score, basename=lambda name: name.replace("\\", "/").rpartition("/")[2]
+    score=_score,
+    basename=lambda name: name.replace("\\", "/").rpartition("/")[2],
+    counted=counted,
+    clock=clock,
 )

@@ -13,9 +13,11 @@ from bovid_match.photos.decode import Photo, PhotoSource, fitted, load, resize
 from bovid_match.photos.framing import Framer, View, cut
 from bovid_match.photos.heads import Framing
 from bovid_match.results.answers import Answer
+from bovid_match.results.sighting import Crop
 from bovid_match.search.methods import Method
 
 SIDE = 340  # pixels along a picture's longer side
+THUMBNAIL = 160
 _GAP = 12
 _LINES = 30  # more would hide the face
 _TINTED_FROM = 0.3  # density of inliers
@@ -67,6 +69,13 @@ def enrolled_photo(
     framer: Framer, source: PhotoSource, name: str, sha256: str | None = None
 ) -> Shown:
     return Shown(framer.view(_unchanged(source, name, sha256)))
+
+
+def of_crop(crop: Crop) -> np.ndarray:
+    """A small picture of the head alone."""
+    photo = load(crop.data, side=2 * THUMBNAIL)
+    box = boxes.WHOLE if crop.head is None else np.divide(crop.head, photo.size * 2)
+    return fitted(boxes.part(photo.pixels, boxes.grown(box, 1.15)), THUMBNAIL)
 
 
 def matched(method: Method, query: Shown, other: Shown) -> np.ndarray:

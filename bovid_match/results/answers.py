@@ -19,7 +19,8 @@ class QueryView:
     """One photo of the query. `box` is the head's left, top, right and bottom in its own pixels.
 
     `turned` is in degrees to the left. `note` says what to retake, or which head was taken.
-    `supports` says whether it agrees with the verdict, and is None if it was not compared.
+    `supports` says whether it agrees with the verdict, and is None if it was not compared. `taken`
+    is the camera's time, in ISO 8601, and `boxes` are all the heads, most prominent first.
     """
 
     photo: str
@@ -33,6 +34,8 @@ class QueryView:
     note: str | None
     kind: str | None
     supports: bool | None
+    taken: str | None
+    boxes: tuple[tuple[int, int, int, int], ...]
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,10 @@ import numpy as np
 
 from bovid_match import threads
 from bovid_match.features.record import PhotoRecord
+from bovid_match.photos import boxes
 from bovid_match.photos.framing import View
 from bovid_match.photos.quality import worst
+from bovid_match.photos.tags import iso
 from bovid_match.results.answers import Branches, Candidate, QueryView, Resent, ViewEvidence
 from bovid_match.scoring import fusion
 from bovid_match.scoring.calibration import Calibration, probability
@@ -18,21 +20,26 @@ def query_view(view: View, used: bool, supports: bool | None) -> QueryView:
     record, note = PhotoRecord.of(view), view.advice
     if not note and not used:
         note = f"{view.name} is a copy of another view, so the two count as one"
-    elif not note and view.heads > 1:
-        note = f"{view.name} shows {view.heads} heads, and the most prominent one was compared"
+    elif not note and len(view.boxes) > 1:
+        note = (
+            f"{view.name} shows {len(view.boxes)} heads, and the most prominent one was compared: "
+            "`scan` names them all"
+        )
     turned = 90 * view.framing.turn
     return QueryView(
         view.name,
         view.sha256,
         record.size,
         record.box,
-        view.heads,
+        len(view.boxes),
         turned,
         used,
         worst(view.flaws),
         note,
         view.kind,
         supports,
+        iso(view.taken),
+        tuple(boxes.in_pixels(box, record.size) for box in view.boxes),
     )
 
 

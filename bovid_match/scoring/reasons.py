@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bovid_match.wording import some
+
 _RETAKE = "compare the photos yourself, or take sharp ones from the enrolled angles"
 
 
@@ -37,6 +39,10 @@ def two_animals(rival: str) -> Reason:
     return Reason("two_animals", f"the photos also resemble {rival}: {_RETAKE}")
 
 
+def same_name(animal: str) -> Reason:
+    return Reason("same_name", f"two heads seen together both fit {animal}: compare them yourself")
+
+
 def weak(animal: str) -> Reason:
     return Reason("weak_evidence", f"the evidence for {animal} is too weak: {_RETAKE}")
 
@@ -52,7 +58,7 @@ def poor_enrolled_photo(advice: str) -> Reason:
 def unreadable(animals: Sequence[str]) -> Reason:
     return Reason(
         "unreadable_animal",
-        f"no readable animal fits, but no photo of {_some(animals)} can be read: "
+        f"no readable animal fits, but no photo of {some(animals)} can be read: "
         "`gallery check` says why",
     )
 
@@ -61,7 +67,7 @@ def nothing_comparable(
     view: str, kind: str | None, animals: Sequence[str], enrolled: Sequence[str]
 ) -> Reason:
     """`enrolled` are the kinds of those animals' sound photos."""
-    lacking = f"{_some(animals)} has no sound {kind or 'such'} photo to compare {view} with"
+    lacking = f"{some(animals)} has no sound {kind or 'such'} photo to compare {view} with"
     remedy = f"photograph the {' or the '.join(enrolled)}" if enrolled else "enrol better photos"
     return Reason("nothing_comparable", f"{lacking}: {remedy}")
 
@@ -75,10 +81,5 @@ def unsupported(view: str, animal: str) -> Reason:
 
 def mixed(view: str, animal: str, other: str | None) -> Reason:
     shows = f"shows {other}" if other else "shows another animal"
-    return Reason(
-        "mixed_views", f"{animal} fits, but {view} {shows}: ask about one animal at a time"
-    )
-
-
-def _some(animals: Sequence[str]) -> str:
-    return animals[0] + (f" (and {len(animals) - 1} more)" if animals[1:] else "")
+    remedy = "ask about one animal at a time, or use `scan`"
+    return Reason("mixed_views", f"{animal} fits, but {view} {shows}: {remedy}")

@@ -52,9 +52,9 @@ def decide(
     own = evidence.of_animal(subject)
     scale = calibration.scale(own)
     aim = calibration.aim(rate)
-    verifying = _match_level(scale.verify, own, aim)
+    verifying = match_level(scale.verify, own, aim)
     # However small the gallery, naming an animal takes the evidence that a claim to it would.
-    naming = max(_match_level(scale.identify, own, aim), verifying - np.log(len(animals)))
+    naming = max(match_level(scale.identify, own, aim), verifying - np.log(len(animals)))
     match = verifying if claim else naming
     ruled_out = (scale.verify if claim else scale.identify)[own.coat].ruled_out
     unknown = -np.inf if ruled_out is None else ruled_out
@@ -83,7 +83,7 @@ def decide(
     return Decision(verdict, reason, subject, order, log_odds, *thresholds, alone, alone > naming)
 
 
-def _match_level(by_coat: dict[str, CoatThresholds], evidence: Evidence, rate: float) -> float:
+def match_level(by_coat: dict[str, CoatThresholds], evidence: Evidence, rate: float) -> float:
     """A coat that is only perhaps plain gets no more than part of the plain coats' leniency."""
     own, marked = by_coat[evidence.coat].match(rate), by_coat["marked"].match(rate)
     return max(own, marked + plainness(evidence.boldness) * (own - marked))

@@ -14,10 +14,14 @@ _POSE_SPREAD = np.radians([31, 15, 6])  # standard deviation of yaw, pitch and r
 
 @dataclass(frozen=True)
 class Shot:
-    """An RGB photo and, for each pixel, the point of the coat that it shows (NaN off the head)."""
+    """An RGB photo and, for each pixel, the point of the coat that it shows (NaN off the head).
+
+    `yaw` is the head's turn, in radians.
+    """
 
     pixels: np.ndarray
     coat_xy: np.ndarray
+    yaw: float
 
 
 def photograph(
@@ -55,7 +59,7 @@ def photograph(
     image[on_head] = face[on_head]
     if rng.random() < 0.12 * change:
         _draw_rail(image, rng)
-    return Shot(_expose(image, rng, change), head.coat_xy)
+    return Shot(_expose(image, rng, change), head.coat_xy, float(angles[0]))
 
 
 def _draw_rail(image: np.ndarray, rng: np.random.Generator) -> None:

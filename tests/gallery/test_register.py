@@ -120,6 +120,8 @@ def test_a_cluster_gives_the_local_answers_although_a_worker_is_killed(
 
     assert remote.index() == local.index()
     assert remote.duplicates() == local.duplicates() != []
+    card = views(2)[0].parent, views(7)[0], batch
+    assert list(remote.scan(*card)) == list(local.scan(*card)) != []
     answers = remote.identify_batch(batch)
     first = next(answers)
     for worker in list(cluster.workers.values())[:1]:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from bovid_match import PhotoError
-from bovid_match.photos.decode import day_taken, load
+from bovid_match.photos.decode import load, taken_at
 
 # Four flat quarters: any turn or flip changes it, and lossy formats keep it.
 PICTURE = np.array([[[200, 40, 40], [40, 200, 40]], [[40, 40, 200], [220, 220, 220]]], np.uint8)
@@ -136,7 +136,7 @@ def test_a_jpeg_that_lost_pixels_is_refused(options, lost):
 def test_damaged_tags_do_the_pixels_no_harm(tmp_path, kind, block):
     (tmp_path / "cow").write_bytes(saved(PICTURE, kind, exif=b"Exif\0\0" + block))
     assert_shows(load(tmp_path / "cow"))
-    assert day_taken(tmp_path / "cow") is None
+    assert taken_at(tmp_path / "cow") is None
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")

@@ -123,7 +123,7 @@ def test_clips_as_cameras_and_recorders_save_them(kind, folder, views, tmp_path)
 def test_times_come_from_the_time_stamps(views, tmp_path):
     times = 7200 + np.array([0, 0.04, 0.4, 0.44, 5, 5.12])
     clip = record(tmp_path / "a.mkv", load(views(2)[0]).pixels, times, "matroska", "libx264")
-    assert [seconds for seconds, _ in clips.frames(str(clip), "", 4)] == [0, 0.4, 5]
+    assert [own.seconds for own in clips.Clip.open(str(clip), "").frames(4)] == [0, 0.4, 5]
 
 
 def test_a_read_error_in_mid_clip_is_an_error(tmp_path, folder, monkeypatch):
