@@ -23,6 +23,7 @@ SECTIONS = (
     "cattle_paper",
     "register",
     "duplicates",
+    "insurer",
     "kills",
     "kernels",
     "scale",

@@ -124,7 +124,7 @@ def median_ms(work, rounds=5):
     return 1000 * statistics.median(seconds(work) for _ in range(rounds))
 
 
-def process(*words, code=COMMAND, **environment):
+def process(*words, code=COMMAND, statuses=(0,), **environment):
     """The seconds and the peak megabytes of a new process: by default, of the command."""
     start = time.perf_counter()
     done = subprocess.run(
@@ -133,7 +133,7 @@ def process(*words, code=COMMAND, **environment):
         text=True,
         env=os.environ | environment,
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode in statuses, done.stderr
     return time.perf_counter() - start, peak_of(done.stderr)
 
 

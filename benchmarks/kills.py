@@ -1,7 +1,7 @@
-"""Kill enroll, index, rename and remove at random moments: python -m benchmarks.kills [COUNT]
+"""Kill each kind of write at random moments: python -m benchmarks.kills [COUNT]
 
-It fails unless every photo survives, the change is whole or absent, and the gallery then answers
-as a newly indexed copy does. It forks, so it needs a process of its own.
+It fails unless every photo that is not erased survives, the change is whole or absent, and the
+gallery then answers as a newly indexed copy does. It forks, so it needs a process of its own.
 """
 
 import os
@@ -66,25 +66,32 @@ def main(count=100):
             return kill_after(seconds, lambda: change(bm.Gallery.open(victim)))
 
         def clean_state():
-            shutil.rmtree(victim / ".bovid")
+            shutil.rmtree(victim / ".bovid/index")
             return state(victim)
 
         changes = [
-            lambda gallery: gallery.enroll("0005", views[4]),
+            lambda gallery: gallery.enroll("0005", views[4], attributes={"owner": "Bob"}),
             lambda gallery: gallery.index(rebuild=True),
             lambda gallery: gallery.rename("0002", "0001", merge=True),
             lambda gallery: gallery.remove("0002"),
             lambda gallery: gallery.enroll("0002", views[1], force=True),
+            lambda gallery: gallery.set("0002", owner="Cy"),
+            lambda gallery: gallery.verify("0002", *views[1], log=True),
+            lambda gallery: gallery.empty_trash(),
+            lambda gallery: gallery.erase("0002"),
         ]
+        bm.Gallery.open(start).set("0002", owner="Ann")
+        bm.Gallery.open(start).remove("0002", ["2.jpg"])
         before = state(start)
-        bm.Gallery.open(start).decide("so that the writer's imports are done before the fork")
-        outcomes = [(attempt(change, None), clean_state()) for change in changes]
+        outcomes = [(attempt(change, None), photos(victim), clean_state()) for change in changes]
         while cut_short < count:
-            change, (seconds, after) = changes[cut_short % 5], outcomes[cut_short % 5]
+            number = cut_short % len(changes)
+            change, (seconds, kept, after) = changes[number], outcomes[number]
             cut_short += attempt(change, rng.uniform(0, seconds)) is None
             found = state(victim)
             assert found in (before, after)
-            assert photos(victim) >= photos(start)
+            assert photos(victim) >= photos(start) & kept
+            assert not (victim / ".bovid/erased").exists()
             if found == before:
                 change(bm.Gallery.open(victim))
             assert bm.Gallery.open(victim).list() == after[0]

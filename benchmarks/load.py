@@ -80,7 +80,7 @@ def _soak(gallery, client, queries, server):
         elif kind < 5:
             response = _post(
                 client,
-                "enroll" if kind == 1 else "identify",
+                "enroll" if kind == 1 else "verify",
                 [photos[0][: 300 * (kind - 1)]],
                 animal="broken",
             )

@@ -7,20 +7,24 @@ from typing import TYPE_CHECKING, Any
 from bovid_match.errors import (
     BatchError,
     BovidError,
+    ClashError,
     ClusterError,
     ConflictError,
     GalleryError,
     MissingExtraError,
     ModelError,
+    NotFoundError,
     OptionError,
     PhotoError,
+    TakenError,
     TrainingError,
 )
 
 if TYPE_CHECKING:
     from bovid_match.evaluation.evaluate import evaluate
-    from bovid_match.gallery.gallery import Animal, Gallery, verify
+    from bovid_match.gallery.gallery import Gallery, verify
     from bovid_match.gallery.grouping import group
+    from bovid_match.gallery.herd import Animal
     from bovid_match.gallery.journal import Change
     from bovid_match.gallery.vetting import Finding
     from bovid_match.matcher.result import Result
@@ -42,6 +46,7 @@ __all__ = [
     "BovidError",
     "Candidate",
     "Change",
+    "ClashError",
     "ClusterError",
     "ConflictError",
     "Duplicate",
@@ -52,12 +57,14 @@ __all__ = [
     "Group",
     "MissingExtraError",
     "ModelError",
+    "NotFoundError",
     "OptionError",
     "Options",
     "PairMatch",
     "PhotoError",
     "Result",
     "Sighting",
+    "TakenError",
     "TrainingError",
     "evaluate",
     "gms",
@@ -69,7 +76,7 @@ __all__ = [
 
 # These load on first use, so that `bovid-match --help` does not wait for numba and OpenCV.
 _MODULES = {
-    "Animal": "gallery.gallery",
+    "Animal": "gallery.herd",
     "Candidate": "results.answers",
     "Change": "gallery.journal",
     "Duplicate": "results.duplicate",

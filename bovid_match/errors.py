@@ -2,19 +2,52 @@
 
 
 class BovidError(Exception):
-    """Base of every error that a user can put right."""
+    """Base of every error that a user can put right. Its `code` is for programs, and never changes."""
+
+    code = "error"
 
 
 class PhotoError(BovidError):
     """A photo is missing, damaged, too large or not an image."""
 
+    code = "bad_photo"
+
 
 class GalleryError(BovidError):
-    """A gallery is missing or empty, or lacks the animal asked for."""
+    """A gallery is missing or empty, or cannot be changed as asked."""
+
+    code = "gallery"
+
+
+class NotFoundError(GalleryError):
+    """There is no such animal, photo or entry."""
+
+    code = "not_found"
+
+
+class TakenError(GalleryError):
+    """The ID is another record's. `merge` says that the two are one animal."""
+
+    code = "id_taken"
+
+
+class ClashError(GalleryError):
+    """Two records that were to become one give an attribute different values."""
+
+    code = "attribute_clash"
 
 
 class ConflictError(GalleryError):
-    """An enrolment was stopped because of what the photos show. `force` overrides it."""
+    """An enrolment was stopped because of what the photos show. `force` overrides it.
+
+    `other` is the ID of the enrolled animal that they show, if they show one.
+    """
+
+    code = "conflict"
+
+    def __init__(self, message: str, other: str | None = None) -> None:
+        super().__init__(message)
+        self.other = other
 
 
 class ClusterError(BovidError):
@@ -23,6 +56,8 @@ class ClusterError(BovidError):
 
 class BatchError(BovidError):
     """A batch file cannot be read as a table of queries."""
+
+    code = "bad_table"
 
 
 class ModelError(BovidError):
@@ -35,6 +70,8 @@ class TrainingError(BovidError):
 
 class OptionError(BovidError, ValueError):
     """An option or argument has a value that makes no sense."""
+
+    code = "bad_option"
 
 
 class MissingExtraError(BovidError):

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -80,12 +80,22 @@ class Options:
         return list(map(_box, given))
 
 
+def values_by_name(given: Iterable[str]) -> dict[str, list[str]]:
+    """From texts like NAME=VALUE."""
+    found: dict[str, list[str]] = {}
+    for name, equals, value in (text.partition("=") for text in given):
+        if not (equals and name.strip()):
+            raise OptionError(f"{name + equals + value!r} is not like NAME=VALUE")
+        found.setdefault(name.strip(), []).append(value.strip())
+    return found
+
+
 def _box(given: Any) -> Box | None:
     if given is None or (isinstance(given, str) and given == "auto"):
         return None
     with suppress(ValueError, TypeError):
         left, top, right, bottom = box = list(
-            map(float, given.split(",") if isinstance(given, str) else given)
+            map(float, given.replace(",", " ").split() if isinstance(given, str) else given)
         )
         if 0 < right - left < math.inf and 0 < bottom - top < math.inf:
             return box

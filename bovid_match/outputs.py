@@ -9,6 +9,7 @@ from bovid_match.errors import OptionError
 
 PAGE = (".html", ".htm")
 PLOT = (".png", ".svg", ".pdf")
+TABLE = (".xlsx", ".csv")
 MODEL = (".onnx",)
 # An earlier page or plot may be replaced. Each says what made it, near its start or its end.
 _OUR_MARKS = (b"Made by bovid-match", b"Matplotlib")
@@ -19,7 +20,7 @@ def checked(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
     """Where the file will go. Call it before the long part as well as to write."""
     target = Path(os.path.realpath(path))
     if target.exists() and not _is_replaceable(target):
-        problem = "it exists already, and is no earlier report or plot"
+        problem = "it exists already" + ", and is no earlier report or plot" * (suffixes != TABLE)
     elif Path(path).suffix.lower() not in suffixes:
         problem = f"its name must end in {' or '.join(suffixes)}"
     elif not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):

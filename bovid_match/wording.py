@@ -1,6 +1,6 @@
 """Numbers and times as a person reads them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 
@@ -15,3 +15,11 @@ def some(names: Sequence[str], most: int = 1) -> str:
 def clock(iso: str) -> str:
     """To the second, and with the time zone if it is known."""
     return f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M:%S %Z}".strip()
+
+
+def listed(attributes: Mapping[str, str]) -> str:
+    return ", ".join(f"{name}: {value}" for name, value in attributes.items() if value)
+
+
+def basename(name: str) -> str:
+    return name.replace("\\", "/").rpartition("/")[2]

@@ -9,8 +9,14 @@ import click
 import bovid_match as bm
 from bovid_match import outputs
 from bovid_match.cli.console import progress_bar
-from bovid_match.cli.output import print_rows
-from bovid_match.cli.shared import PATH, format_option, method_options, output_of, report_option
+from bovid_match.cli.shared import (
+    PATH,
+    format_option,
+    method_options,
+    output_of,
+    report_option,
+)
+from bovid_match.cli.sink import Sink, print_rows
 
 
 @click.command()
@@ -28,7 +34,7 @@ from bovid_match.cli.shared import PATH, format_option, method_options, output_o
 @report_option
 @method_options
 def evaluate(
-    folder: Path, plot_file: Path | None, format_name: str, report: Path | None, **options: Any
+    folder: Path, plot_file: Path | None, sink: Sink, report: Path | None, **options: Any
 ) -> None:
     """Measure accuracy on labelled photos.
 
@@ -37,7 +43,7 @@ def evaluate(
     if plot_file:  # before the long part, in case the extra is missing
         from bovid_match.reports.plots import plot
     found = bm.evaluate(folder, progress=progress_bar, **options)
-    if format_name == "json":
+    if sink.format == "json":
         click.echo(json.dumps(found.to_dict()))
     else:
         counts = ", ".join(

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from bovid_match.cli import matching, records, sightings
+from bovid_match.cli import lists, matching, records, sightings
 from bovid_match.cli.console import StderrHandler, printable
 from bovid_match.cli.evaluate import evaluate
 from bovid_match.cli.serve import serve
@@ -43,6 +43,17 @@ class _Commands(click.Group):
 
 
 @click.group(
+    commands=[
+        *(lists.index, lists.list_animals, lists.check, lists.log, lists.trash),
+        *(records.set_attributes, records.rename, records.remove, records.restore),
+        *(records.unmerge, records.decide, records.erase, records.empty_trash),
+    ]
+)
+def gallery() -> None:
+    """Index, list, check and correct a gallery."""
+
+
+@click.group(
     cls=_Commands,
     commands=[
         matching.identify,
@@ -51,8 +62,8 @@ class _Commands(click.Group):
         sightings.group,
         matching.calibrate,
         records.enroll,
-        records.gallery,
-        records.duplicates,
+        gallery,
+        lists.duplicates,
         evaluate,
         train,
         serve,

@@ -1,25 +1,48 @@
-"""The commands that keep a gallery's records: enroll, gallery and duplicates."""
+"""The commands that change a gallery's records."""
 
-import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import bovid_match as bm
-from bovid_match.cli.output import print_changes, print_records
+from bovid_match.cli.console import printable
 from bovid_match.cli.shared import (
     PATH,
     box_option,
+    by_name,
     format_option,
     gallery_option,
     method_options,
     opened,
-    report_option,
-    scheduler_option,
+    register_of,
+    table_of,
+    table_options,
+    where_option,
 )
+from bovid_match.cli.sink import Sink
+from bovid_match.wording import counted, listed, some
 
+if TYPE_CHECKING:
+    from bovid_match import Change, Failure
+
+_DONE = {
+    "enroll": "enrolled",
+    "rename": "now has",
+    "remove": "moved to the trash",
+    "restore": "restored",
+}
 _animal = click.argument("animal", metavar="ID")
+_yes = click.option("--yes", is_flag=True, help="Do not ask first.")
+_by = click.option("--by", metavar="NAME", help="Who, for the log.  [default: your login]")
+_json = format_option("table", "json")
+
+
+def _single(
+    context: click.Context, option: click.Parameter, given: Iterable[str]
+) -> dict[str, str]:
+    return {name: values[-1] for name, values in by_name(context, option, given).items()}
 
 
 @click.command()
@@ -27,20 +50,30 @@ _animal = click.argument("animal", metavar="ID")
 @click.argument("photos", nargs=-1, type=PATH, metavar="[PHOTO_OR_VIDEO]...")
 @gallery_option()
 @click.option(
-    "--batch", type=PATH, metavar="FILE", help="CSV with columns animal, photo_a, photo_b."
+    "--batch", type=PATH, metavar="FILE", help="CSV or .xlsx of IDs, photos and attributes."
+)
+@table_options
+@click.option(
+    "--set",
+    "attributes",
+    multiple=True,
+    callback=_single,
+    metavar="NAME=VALUE",
+    help="An attribute; repeatable.",
 )
 @box_option
 @click.option(
     "--force", is_flag=True, help="Enrol although the photos seem to show another animal."
 )
-@format_option("table", "json")
+@_json
 @method_options
 def enroll(
     animal: str | None,
     photos: tuple[Path, ...],
     gallery: Path,
     batch: Path | None,
-    format_name: str,
+    attributes: dict[str, str],
+    sink: Sink,
     **options: Any,
 ) -> None:
     """Copy photos into an animal's folder.
@@ -49,143 +82,145 @@ def enroll(
     """
     from bovid_match.gallery.folder import provisional
 
-    if not ((batch and animal is None) or (animal is not None and photos and not batch)):
-        raise click.UsageError("give either an ID with photos, or --batch")
+    table = table_of(batch, options)
+    if not (
+        (batch and animal is None and not attributes)
+        or (animal is not None and photos and not batch)
+    ):
+        raise click.UsageError("give either an ID with photos, or --batch with no --set")
     with provisional(gallery):
         if batch:
-            if not print_changes(opened(gallery).enroll_batch(batch, **options), format_name):
+            if not _print(opened(gallery).enroll_batch(batch, **table, **options), sink):
                 raise click.ClickException("some animals were not enrolled")
             return
         try:
-            print_changes([opened(gallery).enroll(str(animal), photos, **options)], format_name)
+            _print(
+                [opened(gallery).enroll(str(animal), photos, attributes=attributes, **options)],
+                sink,
+            )
         except bm.ConflictError as error:
             raise bm.ConflictError(f"{error}. If that is wrong, repeat with --force") from error
 
 
+@click.command("set")
+@_animal
+@click.argument("attributes", nargs=-1, required=True, callback=_single, metavar="NAME=VALUE...")
+@gallery_option()
+@_json
+def set_attributes(animal: str, attributes: dict[str, str], gallery: Path, sink: Sink) -> None:
+    """Change an animal's attributes. NAME= deletes one."""
+    _print([register_of(gallery).set(animal, attributes)], sink)
+
+
 @click.command()
-@gallery_option()
-@click.option(
-    "--against", type=PATH, metavar="DIR", help="Pair its animals with this other gallery's."
-)
-@format_option("table", "json", "csv")
-@report_option
-@scheduler_option
-@method_options
-def duplicates(
-    gallery: Path,
-    against: Path | None,
-    format_name: str,
-    report: Path | None,
-    scheduler: str | None,
-    **options: Any,
-) -> None:
-    """Find animals and photos that are filed under two IDs."""
-    pairs = opened(gallery, scheduler).duplicates(against, **options)
-    print_records(
-        pairs,
-        format_name,
-        ("verdict", "score", "animal_a", "animal_b", "photo_a", "photo_b", "same_photo"),
-        lambda p: (p.verdict, p.score, *p.animals, *p.photos, "yes" if p.same_photo else "no"),
-        "No duplicates were found.",
-    )
-    if report:
-        from bovid_match.reports import pages
-
-        pages.write(
-            report, pages.duplicates(pairs, (gallery, against or gallery), bm.Options(**options))
-        )
-
-
-@click.group()
-def gallery() -> None:
-    """Index, list, check and correct a gallery."""
-
-
-@gallery.command()
-@gallery_option()
-@click.option("--rebuild", is_flag=True, help="Drop the index first, with other methods' features.")
-@format_option("table", "json")
-@scheduler_option
-@method_options
-def index(gallery: Path, format_name: str, scheduler: str | None, **options: Any) -> None:
-    """Extract now what the next query would."""
-    done = opened(gallery, scheduler).index(**options)
-    text = f"Indexed {done.photos} photos of {done.animals} animals; left out {len(done.left_out)}."
-    click.echo(json.dumps(done.to_dict()) if format_name == "json" else text)
-
-
-@gallery.command("list")
-@gallery_option()
-@format_option("table", "json", "csv")
-def list_animals(gallery: Path, format_name: str) -> None:
-    """List the animals and their photos."""
-    print_records(
-        opened(gallery).list(),
-        format_name,
-        ("animal", "photos", "files", "newest"),
-        lambda own: (own.animal, len(own.photos), "; ".join(own.photos), own.newest),
-        "No animal is enrolled.",
-    )
-
-
-@gallery.command()
-@gallery_option()
-@click.option("--advice/--no-advice", default=True, help="Also list animals that need more photos.")
-@format_option("table", "json", "csv")
-@scheduler_option
-@method_options
-def check(gallery: Path, format_name: str, scheduler: str | None, **options: Any) -> None:
-    """List unreadable, poor and misfiled photos, look-alike IDs, and thin or old records."""
-    findings = opened(gallery, scheduler).check(**options)
-    print_records(
-        findings,
-        format_name,
-        ("kind", "message"),
-        lambda f: (f.kind, f.message),
-        "Nothing is wrong.",
-    )
-
-
-@gallery.command()
 @_animal
 @click.argument("new", metavar="NEW_ID")
 @gallery_option()
 @click.option("--merge", is_flag=True, help="NEW_ID is enrolled already, and is the same animal.")
-@format_option("table", "json")
-def rename(animal: str, new: str, gallery: Path, merge: bool, format_name: str) -> None:
+@_json
+def rename(animal: str, new: str, gallery: Path, merge: bool, sink: Sink) -> None:
     """Give an animal another ID."""
-    print_changes([opened(gallery).rename(animal, new, merge)], format_name)
+    _print([register_of(gallery).rename(animal, new, merge)], sink)
 
 
-@gallery.command()
+@click.command()
 @_animal
 @click.argument("photos", nargs=-1, metavar="[PHOTO]...")
 @gallery_option()
-@format_option("table", "json")
-def remove(animal: str, photos: tuple[str, ...], gallery: Path, format_name: str) -> None:
+@_json
+def remove(animal: str, photos: tuple[str, ...], gallery: Path, sink: Sink) -> None:
     """Move an animal, or some of its photos, to the gallery's trash."""
-    print_changes([opened(gallery).remove(animal, photos or None)], format_name)
+    _print([register_of(gallery).remove(animal, photos or None)], sink)
 
 
-@gallery.command()
+@click.command()
 @_animal
 @gallery_option()
 @click.option("--merge", is_flag=True, help="ID was enrolled again, and is the same animal.")
-@format_option("table", "json")
-def restore(animal: str, gallery: Path, merge: bool, format_name: str) -> None:
-    """Bring back what was last removed from an animal."""
-    print_changes([opened(gallery).restore(animal, merge)], format_name)
+@click.option("--key", help="Of a removal in `gallery trash`.  [default: the last]")
+@_json
+def restore(animal: str, gallery: Path, merge: bool, key: str | None, sink: Sink) -> None:
+    """Bring back what was removed from an animal."""
+    _print([register_of(gallery).restore(animal, merge, key)], sink)
 
 
-@gallery.command()
+@click.command()
+@click.argument("key")
 @gallery_option()
-@format_option("table", "json", "csv")
-def log(gallery: Path, format_name: str) -> None:
-    """List changes and people's decisions, newest first."""
-    print_records(
-        list(opened(gallery).log()),
-        format_name,
-        ("key", "action", "animal", "photos", "notes"),
-        lambda c: (c.key, c.action, c.animal, len(c.photos), "; ".join(c.notes)),
-        "The log is empty.",
-    )
+@_json
+def unmerge(key: str, gallery: Path, sink: Sink) -> None:
+    """Take back the merge with this KEY in `gallery log`."""
+    _print([register_of(gallery).unmerge(key)], sink)
+
+
+@click.command()
+@click.argument("animals", nargs=-1, metavar="[ID]...")
+@gallery_option()
+@where_option
+@_yes
+@_by
+@_json
+def erase(
+    animals: tuple[str, ...],
+    gallery: Path,
+    where: dict[str, list[str]],
+    yes: bool,
+    by: str | None,
+    sink: Sink,
+) -> None:
+    """Remove animals for good: photos, attributes, trash, and their entries in the log."""
+    if bool(animals) == bool(where):
+        raise click.UsageError("give either IDs or --where")
+    herd = register_of(gallery)
+    if where:
+        animals = tuple(sorted(herd.erasable(where)))
+    question = f"Erase {counted(len(animals), 'animal')} for good: {some(animals, 50)}? This cannot be undone"
+    if yes or click.confirm(printable(question), abort=True, err=True):
+        _print([herd.erase(*animals, by=by)], sink)
+
+
+@click.command("empty-trash")
+@gallery_option()
+@_yes
+@_by
+@_json
+def empty_trash(gallery: Path, yes: bool, by: str | None, sink: Sink) -> None:
+    """Destroy the photos in the trash."""
+    herd = register_of(gallery)
+    photos = sum(len(own.change.photos) for own in herd.trash())
+    if yes or click.confirm(f"Destroy {counted(photos, 'photo')} for good?", abort=True, err=True):
+        _print([herd.empty_trash(by)], sink)
+
+
+@click.command()
+@click.argument("decision")
+@gallery_option()
+@click.option("--pair", nargs=2, metavar="ID ID", help="Two IDs that `duplicates` has listed.")
+@click.option("--case", metavar="KEY", help="An answer's key in `gallery log`.")
+@click.option("--animal", metavar="ID", help="The animal that it was found to be.")
+@click.option("--note", help="Why.")
+@_by
+@_json
+def decide(decision: str, gallery: Path, sink: Sink, **details: Any) -> None:
+    """Log a person's DECISION, such as "two animals". "undecided" takes one back."""
+    if bool(details["pair"]) == bool(details["case"]):
+        raise click.UsageError("give either --pair or --case")
+    _print([register_of(gallery).decide(decision, **details)], sink)
+
+
+def _print(changes: "Iterable[Change | Failure]", sink: Sink) -> bool:
+    """Return whether every change was made."""
+    return sink.stream(changes, _say)
+
+
+def _say(change: "Change") -> None:
+    lines = list(change.notes) or ["nothing has changed"] * (change.action == "set")
+    if change.action == "enroll" and change.details.get("attributes"):
+        lines.append(listed(change.details["attributes"]))
+    if change.action in _DONE:
+        headline = f"{change.animal}: {_DONE[change.action]} {counted(len(change.photos), 'photo')}"
+    elif change.action == "unmerge":
+        headline = f"{change.animal} and {change.details['other']} are two records again"
+    else:
+        headline = f"{change.animal}:" if change.action == "set" else f"Logged: {lines.pop(0)}"
+    click.echo("\n  ".join(map(printable, [headline, *lines])))

@@ -21,9 +21,22 @@ from bovid_match.cli.shared import gallery_option, method_options, opened
 @click.option(
     "--allow-host", "names", multiple=True, metavar="NAME", help="A DNS name that clients use."
 )
+@click.option(
+    "--allow-origin",
+    "origins",
+    multiple=True,
+    metavar="URL",
+    help="A site whose pages may call the API.",
+)
 @method_options
 def serve(
-    gallery: Path, host: str, port: int, token: str | None, names: tuple[str, ...], **options: Any
+    gallery: Path,
+    host: str,
+    port: int,
+    token: str | None,
+    names: tuple[str, ...],
+    origins: tuple[str, ...],
+    **options: Any,
 ) -> None:
     """Run the web app and its JSON API."""
     try:
@@ -31,7 +44,7 @@ def serve(
     except ModuleNotFoundError as error:
         packages = "fastapi psutil python-multipart segno uvicorn"
         raise bm.MissingExtraError("serve", packages, "web") from error
-    server = Server(opened(gallery, create=True), options, host, port, token, names)
+    server = Server(opened(gallery, create=True), options, host, port, token, names, origins)
     for address in server.addresses:
         click.echo(printable(f"Open {address}"))
     if server.qr_code:

@@ -1,17 +1,24 @@
 """The options that several commands share."""
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce, wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
 import bovid_match as bm
 from bovid_match import outputs
 from bovid_match.cli.console import progress_bar
-from bovid_match.options import METHODS, PRESETS
+from bovid_match.cli.sink import Sink
+from bovid_match.options import METHODS, PRESETS, values_by_name
+
+if TYPE_CHECKING:
+    from bovid_match.gallery.register import Register
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+TABLES = ("table", "json", "csv", "xlsx")
 PATH = click.Path(path_type=Path, readable=False)  # the library says what is wrong with a file
 
 
@@ -70,6 +77,37 @@ def output_of(suffixes: Sequence[str]) -> Callable[..., Path | None]:
     return check
 
 
+def by_name(
+    context: click.Context, option: click.Parameter, given: Iterable[str]
+) -> dict[str, list[str]]:
+    """A callback for NAME=VALUE, which may be repeated."""
+    return values_by_name(given)
+
+
+where_option = click.option(
+    "--where",
+    multiple=True,
+    callback=by_name,
+    metavar="NAME=VALUE",
+    help="Only animals with this attribute; repeatable.",
+)
+_column = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=by_name,
+    metavar="ROLE=HEADING",
+    help="Which column is which; repeatable.",
+)
+_sheet = click.option("--sheet", metavar="NAME", help="The workbook's sheet, if several would do.")
+_table_file = click.option(
+    "--output",
+    "table_file",
+    type=PATH,
+    callback=output_of(outputs.TABLE),
+    metavar="FILE.xlsx",
+    help="Write the rows into a new .xlsx or .csv file.",
+)
 box_option = click.option(
     "--box",
     multiple=True,
@@ -95,6 +133,13 @@ def opened(gallery: Path, scheduler: str | None = None, create: bool = False) ->
     return bm.Gallery.open(gallery, progress_bar, create=create, scheduler=scheduler)
 
 
+def register_of(gallery: Path) -> "Register":
+    """For the commands that compare no photos. It spares them half their start."""
+    from bovid_match.gallery.register import Register
+
+    return Register(gallery, progress_bar)
+
+
 def method_options(command: Command) -> Command:
     for option in reversed(_METHOD_OPTIONS):
         command = option(command)
@@ -111,7 +156,40 @@ def gallery_option(required: bool = True) -> Callable[[Command], Command]:
     )
 
 
-def format_option(*formats: str) -> Callable[[Command], Command]:
-    return click.option(
-        "--format", "format_name", type=click.Choice(formats), default="table", show_default=True
-    )
+def format_option(*formats: str, with_file: bool = True) -> Callable[[Command], Command]:
+    """The command gets a `sink`. Where it can write a spreadsheet, --output names a file for that."""
+
+    def decorated(command: Command) -> Command:
+        @wraps(command)
+        def with_sink(format_name: str, table_file: Path | None = None, **others: Any) -> Any:
+            if table_file and format_name not in ("table", table_file.suffix[1:].lower()):
+                raise click.UsageError("the suffix of --output gives the format")
+            if format_name == "xlsx" and not table_file and sys.stdout.isatty():
+                raise click.UsageError("send a workbook to a file")
+            return command(sink=Sink(format_name, table_file), **others)
+
+        options = [
+            click.option(
+                "--format",
+                "format_name",
+                type=click.Choice(formats),
+                default="table",
+                show_default=True,
+            )
+        ]
+        options += [_table_file] * (with_file and "xlsx" in formats)
+        return cast(Command, reduce(lambda own, option: option(own), options, with_sink))
+
+    return decorated
+
+
+def table_options(command: Command) -> Command:
+    return _column(_sheet(command))
+
+
+def table_of(path: Path | None, options: dict[str, Any]) -> dict[str, Any]:
+    """Take what `table_options` gave out of the options."""
+    table = {name: options.pop(name) for name in ("columns", "sheet")}
+    if any(table.values()) and not path:
+        raise click.UsageError("--column and --sheet apply to --batch")
+    return table

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import bovid_match as bm
+from bovid_match.cli.answers import print_groups, print_sightings
 from bovid_match.cli.console import printable, progress_bar
-from bovid_match.cli.output import print_groups, print_sightings
 from bovid_match.cli.shared import (
     PATH,
+    TABLES,
     format_option,
     gallery_option,
     method_options,
@@ -19,7 +20,9 @@ from bovid_match.cli.shared import (
     report_option,
     scheduler_option,
     top_option,
+    where_option,
 )
+from bovid_match.cli.sink import Sink
 from bovid_match.wording import counted, some
 
 if TYPE_CHECKING:
@@ -32,13 +35,14 @@ _paths = click.argument("paths", nargs=-1, required=True, type=PATH, metavar="PA
 @_paths
 @gallery_option()
 @click.option("--save", type=PATH, metavar="DIR", help="Keep each sighting's best crops here.")
+@where_option
 @top_option
 @report_option
 @scheduler_option
-@format_option("table", "json", "csv")
+@format_option(*TABLES)
 @method_options
 def scan(
-    paths: tuple[Path, ...], gallery: Path, format_name: str, scheduler: str | None, **options: Any
+    paths: tuple[Path, ...], gallery: Path, sink: Sink, scheduler: str | None, **options: Any
 ) -> None:
     """Tell who was seen when, in photos, folders and clips.
 
@@ -51,8 +55,9 @@ def scan(
             verdicts[sighting.verdict] += 1
             yield sighting
 
-    done = opened(gallery, scheduler).scan(*paths, **options)
-    print_sightings(tallied(done), format_name)
+    herd = opened(gallery, scheduler)
+    done = herd.scan(*paths, **options)
+    print_sightings(tallied(done), sink, herd)
     tally = ", ".join(f"{verdicts[name]} {name}" for name in ("match", "unknown", "review"))
     summary = (
         f"{counted(verdicts.total(), 'sighting')} in {counted(len(done.files), 'file')}: {tally}."
@@ -68,11 +73,11 @@ def scan(
 @_paths
 @click.option("--output", type=PATH, metavar="DIR", help="Copy the groups into this new gallery.")
 @report_option
-@format_option("table", "json", "csv")
+@format_option(*TABLES, with_file=False)
 @method_options
-def group(paths: tuple[Path, ...], format_name: str, **options: Any) -> None:
+def group(paths: tuple[Path, ...], sink: Sink, **options: Any) -> None:
     """Sort unlabelled photos and clips into animals.
 
     Rename or merge the provisional IDs of --output with `gallery rename`.
     """
-    print_groups(bm.group(*paths, progress=progress_bar, **options), format_name)
+    print_groups(bm.group(*paths, progress=progress_bar, **options), sink)

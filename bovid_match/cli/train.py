@@ -9,7 +9,12 @@ import click
 
 import bovid_match as bm
 from bovid_match.cli.console import printable, progress_bar
-from bovid_match.cli.shared import PATH, crop_option, format_option
+from bovid_match.cli.shared import (
+    PATH,
+    crop_option,
+    format_option,
+)
+from bovid_match.cli.sink import Sink
 from bovid_match.options import PRESETS
 from bovid_match.training.recipe import LOSS_NAMES, NETWORK_NAMES
 
@@ -39,13 +44,13 @@ from bovid_match.training.recipe import LOSS_NAMES, NETWORK_NAMES
 @click.option("--seed", type=int)
 @click.option("--device", help="Such as cpu or cuda.  [default: a GPU if there is one]")
 @format_option("table", "json")
-def train(folder: Path, output: Path, format_name: str, **settings: Any) -> None:
+def train(folder: Path, output: Path, sink: Sink, **settings: Any) -> None:
     """Adapt the embedding model to your herd.
 
     FOLDER has one folder of photos for each animal. Run it again to resume after a kill.
     """
     report = bm.train(folder, output, progress=progress_bar, **settings)
-    if format_name == "json":
+    if sink.format == "json":
         click.echo(json.dumps(asdict(report)))
         return
     click.echo(

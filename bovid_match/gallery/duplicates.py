@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bovid_match.gallery.lineage import Since
 from bovid_match.matcher.matcher import Matcher
 from bovid_match.results.duplicate import Duplicate
 from bovid_match.scoring.calibration import probability
@@ -63,6 +64,17 @@ def same_files(ours: Enrolled, theirs: Enrolled | None) -> Iterator[Duplicate]:
         for other in holders[entry.content][:2]:
             if theirs or entry.animal != other.animal:
                 yield Duplicate.of(entry, other, 1.0, True, same_photo=True)
+
+
+def followed(pairs: Iterable[Duplicate], since: Since, enrolled: Enrolled) -> list[Duplicate]:
+    """Under today's IDs, and without those that have been merged or removed."""
+    present, found = set(enrolled.animals), []
+    for pair in pairs:
+        first, second = map(since.animal, pair.animals)
+        if first in present and second in present and first != second:
+            photos = since.path(pair.photos[0]), since.path(pair.photos[1])
+            found.append(replace(pair, animals=(str(first), str(second)), photos=photos))
+    return ranked(found, within=True)
 
 
 def ranked(found: Iterable[Duplicate], within: bool) -> list[Duplicate]:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import cycle, islice
@@ -78,8 +78,9 @@ def provisional(root: Path) -> Iterator[None]:
                 path.rmdir()
 
 
-def scan(root: Path) -> Listing:
-    return Scanner(root).scan()
+def scan(root: Path, is_wanted: Callable[[str], bool] | None = None) -> Listing:
+    """The folders of animals that are not wanted are not opened."""
+    return Scanner(root, is_wanted).scan()
 
 
 def stamp(status: os.stat_result) -> str:
@@ -99,8 +100,8 @@ class Scanner:
     Overwriting a photo in place leaves its folder's stamp alone, hence the turns.
     """
 
-    def __init__(self, root: Path) -> None:
-        self._root = os.path.join(root, "")
+    def __init__(self, root: Path, is_wanted: Callable[[str], bool] | None = None) -> None:
+        self._root, self._is_wanted = os.path.join(root, ""), is_wanted
         self._folders: dict[str, _Folder] = {}
         self._listing = Listing()
         self._turn = 0
@@ -158,6 +159,8 @@ class Scanner:
         for entry in (entry for entry in entries if not is_hidden(entry.name)):
             path = prefix + entry.name
             try:
+                if self._is_wanted and not self._is_wanted(animal_at(path + "/" * entry.is_dir())):
+                    continue
                 if entry.is_dir() and prefix.count("/") > MAX_DEPTH:
                     folder.pass_over(path, f"nested more than {MAX_DEPTH} folders deep")
                 elif entry.is_dir():

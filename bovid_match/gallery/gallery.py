@@ -1,28 +1,35 @@
 """The public face of a gallery."""
 
+import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import chain, groupby
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from bovid_match import threads
 from bovid_match.cluster import Cluster
-from bovid_match.errors import BatchError, BovidError, OptionError, PhotoError
+from bovid_match.errors import (
+    BatchError,
+    BovidError,
+    PhotoError,
+)
+from bovid_match.features.record import PhotoRecord
 from bovid_match.gallery import (
+    answering,
+    attributes,
+    decisions,
     duplicates,
-    folder,
     freshness,
     ids,
-    journal,
-    records,
     scanning,
+    surveys,
     vetting,
 )
+from bovid_match.gallery.attributes import Where, checked
+from bovid_match.gallery.audit import Audit
 from bovid_match.gallery.calibrate import (
     MIN_ANIMALS,
     MIN_ANIMALS_TO_REFIT,
@@ -31,9 +38,11 @@ from bovid_match.gallery.calibrate import (
     calibrate,
 )
 from bovid_match.gallery.enrolment import enroll
-from bovid_match.gallery.index import EmptyGalleryError, Index
+from bovid_match.gallery.index import EmptyGalleryError
 from bovid_match.gallery.jobs import Job
 from bovid_match.gallery.journal import Change
+from bovid_match.gallery.lineage import Since
+from bovid_match.gallery.register import Register, as_list
 from bovid_match.gallery.scanning import Scan
 from bovid_match.gallery.thresholds import OwnCalibrations
 from bovid_match.gallery.vetting import Finding
@@ -47,24 +56,16 @@ from bovid_match.progress import Progress, silent
 from bovid_match.results.answers import Failure
 from bovid_match.results.duplicate import Duplicate
 from bovid_match.scoring import calibration_file
+from bovid_match.search.enrolled import Enrolled
 from bovid_match.search.settings import BRIEF, Effort
 from bovid_match.search.views import load_all
 from bovid_match.sightings.watching import check_options
 from bovid_match.tables.batch import Row, read_batch, read_enrolments
+from bovid_match.tables.roles import Columns
+from bovid_match.tables.table import TableSource
 
+logger = logging.getLogger(__name__)
 StrPath = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class Animal:
-    """`photos` are relative to the gallery. `newest` is the day of the latest that has a date."""
-
-    animal: str
-    photos: tuple[str, ...]
-    newest: str | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 @dataclass(frozen=True)
@@ -77,20 +78,20 @@ class IndexReport:
         return asdict(self)
 
 
-class Gallery:
+class Gallery(Register):
     """A folder with one subfolder of photos for each animal. It may be shared between threads.
 
     Every call follows changes to the folder. A photo is a path, the bytes of a file, a PIL image or
-    a uint8 RGB array, and a clip a path or bytes; `options` are the fields of `Options`.
+    a uint8 RGB array, and a clip a path or bytes; `options` are the fields of `Options`. A table is
+    a CSV or .xlsx file, a data frame, or rows that are mappings; `columns` names its headings by role.
     """
 
     def __init__(
         self, path: StrPath, progress: Progress = silent, scheduler: str | None = None
     ) -> None:
-        self.path = folder.checked_root(path)
         self._progress, self._scheduler = progress, scheduler
         self._each: threads.Each = Cluster(scheduler) if scheduler else threads.each
-        self._index = Index(self.path, progress, self._each)
+        super().__init__(path, progress, self._each)
         self._calibrations = OwnCalibrations(self.path, self._index)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -111,27 +112,67 @@ class Gallery:
             Path(path).mkdir(parents=True, exist_ok=True)
         return cls(path, progress, scheduler)
 
-    def identify(self, *photos: PhotoSource, **options: Any) -> Result:
-        """Tell which enrolled animal these views show: `match`, `review` or `unknown`."""
-        return self._answer(photos, None, options)
+    def identify(
+        self,
+        *photos: PhotoSource,
+        where: Where | None = None,
+        query: str | None = None,
+        log: bool = False,
+        **options: Any,
+    ) -> Result:
+        """Tell which enrolled animal these views show: `match`, `review` or `unknown`.
 
-    def verify(self, animal: str, *photos: PhotoSource, **options: Any) -> Result:
+        `where` narrows the search by attributes. With `log`, the answer goes into the gallery's log
+        under the name `query`, or else that of the first photo.
+        """
+        job = Job(self.path, self._index, self._matcher(options), self._herd.among(where))
+        return self._answer(job, photos, None, query, log)
+
+    def verify(
+        self,
+        animal: str,
+        *photos: PhotoSource,
+        query: str | None = None,
+        log: bool = False,
+        **options: Any,
+    ) -> Result:
         """Tell whether these views show `animal`: `match`, `review` or `different`."""
-        return self._answer(photos, ids.checked_id(animal), options)
+        job = Job(self.path, self._index, self._matcher(options))
+        return self._answer(job, photos, ids.checked_id(animal), query, log)
 
-    def identify_batch(self, path: StrPath, **options: Any) -> Iterator[Result | Failure]:
-        """Answer the rows of a CSV with the columns query, photo_a and photo_b, in order."""
-        return self._batch(read_batch(path), options)
+    def identify_batch(
+        self,
+        path: TableSource,
+        *,
+        columns: Columns | None = None,
+        sheet: str | None = None,
+        where: Where | None = None,
+        log: bool = False,
+        **options: Any,
+    ) -> Iterator[Result | Failure]:
+        """Answer the rows of a table with the columns query, photo_a and photo_b, in order."""
+        rows = read_batch(path, False, columns, sheet)
+        return self._batch(rows, self._job(self._matcher(options), where), log)
 
-    def verify_batch(self, path: StrPath, **options: Any) -> Iterator[Result | Failure]:
-        """Like `identify_batch`, for a CSV that also has the column animal."""
-        return self._batch(read_batch(path, with_animal=True), options)
+    def verify_batch(
+        self,
+        path: TableSource,
+        *,
+        columns: Columns | None = None,
+        sheet: str | None = None,
+        log: bool = False,
+        **options: Any,
+    ) -> Iterator[Result | Failure]:
+        """Like `identify_batch`, for a table that also has the column animal."""
+        rows = read_batch(path, True, columns, sheet)
+        return self._batch(rows, self._job(self._matcher(options)), log)
 
     def scan(
         self,
         *paths: StrPath | Iterable[StrPath],
         save: StrPath | None = None,
         report: StrPath | None = None,
+        where: Where | None = None,
         **options: Any,
     ) -> Scan:
         """One sighting for each head in a photo and each pass through a clip, as they are found.
@@ -140,75 +181,64 @@ class Gallery:
         """
         check_options(Options(**options))
         request = scanning.Request.of(self.path, flattened(paths), save, report)
-        job = self._job(self._matcher(options))
+        job = self._job(self._matcher(options), where)
         return scanning.scan(job, request, self._progress, self._scheduler)
 
     def enroll(
-        self, animal: str, photos: Iterable[PhotoSource], force: bool = False, **options: Any
+        self,
+        animal: str,
+        photos: Iterable[PhotoSource],
+        force: bool = False,
+        *,
+        attributes: Mapping[str, str] | None = None,
+        **options: Any,
     ) -> Change:
         """Copy photos, or a clip's best frames, into the animal's folder.
 
-        Unless forced, it raises `ConflictError` if they show another animal, or two, and leaves out
-        those that are unusable.
+        Unless forced, it raises `ConflictError` if they show another animal, or two, or if an
+        attribute has another value already; and it leaves out photos that are unusable.
         """
-        given = [photo for own in _listed(photos, "photos") for photo in _unfolded(own)]
+        given = [photo for own in as_list(photos, "photos") for photo in _unfolded(own)]
         matcher = Matcher(Options(**options)) if force else self._vetter(options)
-        return enroll(self.path, self._index, matcher, ids.new_id(animal), given, force)
+        filled = {name: value for name, value in checked(attributes or {}).items() if value}
+        return enroll(self.path, self._index, matcher, ids.new_id(animal), given, force, filled)
 
     def enroll_batch(
-        self, path: StrPath, force: bool = False, **options: Any
+        self,
+        path: TableSource,
+        force: bool = False,
+        *,
+        columns: Columns | None = None,
+        sheet: str | None = None,
+        **options: Any,
     ) -> Iterator[Change | Failure]:
-        """Enrol each animal of a CSV with the columns animal, photo_a, photo_b and so on."""
+        """Enrol each animal of a table of IDs and photos. Its other columns become attributes."""
 
         def one(row: Row) -> Change | Failure:
             try:
                 if row.problem:
                     raise BatchError(row.problem)
-                return self.enroll(row.animal, row.photos, force, **options)
+                own = options | ({"box": row.boxes} if row.boxes else {})
+                return self.enroll(row.animal, row.photos, force, attributes=row.columns, **own)
             except BovidError as error:
                 return Failure(row.animal, str(error))
 
         Matcher(Options(**options))  # so that a bad option fails at once, and not in every row
-        return map(one, read_enrolments(path))
+        rows = read_enrolments(path, columns, sheet)
+        if names := attributes.names_in(row.columns for row in rows):
+            logger.info("These columns are kept as attributes: %s.", ", ".join(names))
+        return map(one, rows)
 
-    def rename(self, animal: str, new: str, merge: bool = False) -> Change:
-        """With `merge`, `new` may be enrolled already, and gains this animal's photos."""
-        with journal.writing(self.path):
-            return records.rename(self.path, ids.checked_id(animal), ids.new_id(new), merge)
+    def describe(self, animal: str, **options: Any) -> Mapping[str, PhotoRecord]:
+        """What the index knows of each of its readable photos: the head's box, the kind, any flaws."""
 
-    def remove(self, animal: str, photos: Iterable[str] | None = None) -> Change:
-        """Move an animal, or only these photos of it, to the gallery's trash."""
-        with journal.writing(self.path):
-            names = None if photos is None else _listed(photos, "photos")
-            return records.remove(self.path, ids.checked_id(animal), names)
+        def of(enrolled: Enrolled) -> dict[str, PhotoRecord]:
+            rows = (row for row, entry in enumerate(enrolled.entries) if entry.animal == animal)
+            return {enrolled.entries[row].photo: enrolled.record(row) for row in rows}
 
-    def restore(self, animal: str, merge: bool = False) -> Change:
-        """Bring back what was last removed from an animal, under the ID that it has now.
-
-        If that ID was enrolled again meanwhile, it takes `merge` to say that the two are one animal.
-        """
-        with journal.writing(self.path):
-            return records.restore(self.path, ids.checked_id(animal), merge)
-
-    def decide(self, decision: str, animal: str | None = None, **details: Any) -> Change:
-        """Write a person's decision into the log. No photo is added or moved."""
-        with journal.writing(self.path):
-            return journal.commit(self.path, Change("decide", animal, (), (decision,), details))
-
-    def log(self, action: str = "*") -> Iterator[Change]:
-        """Enrolments, renames, removals, restores and decisions, newest first."""
-        return (change for change, _ in journal.history(self.path, action))
-
-    def list(self) -> Sequence[Animal]:
-        """In order of ID. No photo is decoded."""
-        listed = self._index.listing().files
-        dated = zip(listed, self._index.days(listed), strict=True)
-        animals = []
-        for animal, own in groupby(dated, lambda pair: pair[0].animal):
-            files, days = zip(*own, strict=True)
-            paths = tuple(file.path for file in files)
-            animals.append(Animal(animal, paths, max(filter(None, days), default=None)))
-        return animals
+        with suppress(EmptyGalleryError):
+            return self._index.use(self._matcher(options).describer, of)
+        return {}
 
     def index(self, rebuild: bool = False, **options: Any) -> IndexReport:
         """Extract now what the next query would. `rebuild` first drops the whole index."""
@@ -233,41 +263,50 @@ class Gallery:
         found = [*unreadable, *vetting.similar_ids(own.animal for own in self.list())]
         with suppress(EmptyGalleryError):
             job = self._job(self._vetter(options, BRIEF))
-            entries, animals, unread = job.use(attrgetter("entries", "animals", "unread"))
-            found += map(vetting.unread, unread)
-            examined = self._each(job.examine, entries)
-            found += filter(None, self._progress(examined, len(entries), "Checking photos"))
-            # A stray photo has been named already, and more exactly.
-            named = {finding.animals[0] for finding in found if finding.kind == "misfiled"}
-            rest = [animal for animal in animals if animal not in named]
-            found += filter(
-                None, self._progress(self._each(job.mixed, rest), len(rest), "Checking animals")
-            )
+            found += surveys.faults(job, self._each, self._progress)
             if advice:
                 found += job.use(freshness.thin_ones)
                 found += freshness.old({own.animal: own.newest for own in self.list()})
         return found
 
     def duplicates(
-        self, against: "StrPath | Gallery | None" = None, **options: Any
+        self,
+        against: "StrPath | Gallery | None" = None,
+        *,
+        where: Where | None = None,
+        decided: bool = False,
+        **options: Any,
     ) -> Sequence[Duplicate]:
-        """Pairs of IDs that may be one animal, best first: within this gallery, or `against` another."""
+        """Pairs of IDs that may be one animal, best first: within this gallery, or `against` another.
+
+        With `where`, one of each pair has those attributes. `decided` keeps the pairs that a person
+        has decided.
+        """
         if against is not None and not isinstance(against, Gallery):
             against = Gallery(against, self._progress, self._scheduler)
-        job = self._job(self._vetter(options, BRIEF))
+        job = self._job(self._vetter(options, BRIEF), where)
         other = (
             against._job(against._vetter(options, BRIEF))
             if against and not against.path.samefile(self.path)
             else None
         )
-        ours, theirs = (own.use(lambda enrolled: enrolled) if own else None for own in (job, other))
-        assert ours
-        searched = self._progress(
-            self._each(partial(job.suspects, other), ours.animals), len(ours.animals), "Searching"
-        )
-        return duplicates.ranked(
-            chain(duplicates.same_files(ours, theirs), *searched), within=other is None
-        )
+        pairs = surveys.pairs(job, other, self._each, self._progress)
+        if other is None:
+            pairs = job.use(lambda own: [*decisions.with_decisions(pairs, own, self._logbook)])
+        return [own for own in pairs if decided or own.decision is None]
+
+    def as_of_now(
+        self, pairs: Iterable[Duplicate], key: str, **options: Any
+    ) -> Sequence[Duplicate]:
+        """Pairs that were found at the moment of `key`, after the renames and decisions since."""
+        since = Since(self.path, key)
+        with suppress(EmptyGalleryError):
+            enrolled = self._index.use(self._vetter(options).describer, lambda own: own)
+            current = answering.pairs_with_attributes(
+                (self.path, self.path), duplicates.followed(pairs, since, enrolled)
+            )
+            return [*decisions.with_decisions(current, enrolled, self._logbook)]
+        return []
 
     def calibrate(self, **options: Any) -> CalibrationReport:
         """Fit the thresholds of a method to this gallery, and keep them for later calls."""
@@ -299,29 +338,42 @@ class Gallery:
         kept = ("false_match_rate", "crop", "box", "detector")
         return self._matcher({name: options[name] for name in kept if name in options}, effort)
 
-    def _job(self, matcher: Matcher) -> Job:
+    def _job(self, matcher: Matcher, where: Where | None = None) -> Job:
+        among = self._herd.among(where)
         self._index.use(matcher.describer, lambda enrolled: None)
-        return Job(self.path, self._index, matcher)
+        return Job(self.path, self._index, matcher, among)
 
     def _answer(
-        self, photos: Sequence[PhotoSource], claim: str | None, options: dict[str, Any]
+        self,
+        job: Job,
+        photos: Sequence[PhotoSource],
+        claim: str | None,
+        query: str | None,
+        log: bool,
     ) -> Result:
-        matcher = self._matcher(options)
-        views = matcher.views(photos)
-        return self._index.use(
-            matcher.describer, partial(matcher.answer, views[0].name, views, animal=claim)
+        views = job.matcher.views(photos)
+        result = self._index.use(
+            job.matcher.describer, partial(job.ask, query or views[0].name, views, claim)
+        )
+        first = None if query else photos[0]
+        file = os.path.realpath(first) if isinstance(first, str | os.PathLike) else None
+        return answering.with_attributes(
+            self.path, Audit(self.path, self._logbook, log)(result, file)
         )
 
-    def _batch(self, rows: Sequence[Row], options: dict[str, Any]) -> Iterator[Result | Failure]:
+    def _batch(self, rows: Sequence[Row], job: Job, log: bool) -> Iterator[Result | Failure]:
         few = len(rows) < threads.count() and not self._scheduler
-        return (map if few else self._each)(self._job(self._matcher(options)).answer, rows)
+        outcomes = (map if few else self._each)(job.answer, rows)
+        return answering.of_rows(
+            self.path, rows, outcomes, Audit(self.path, self._logbook, log, is_batch=True)
+        )
 
 
 def verify(*photos: PhotoSource, against: Iterable[PhotoSource], **options: Any) -> Result:
     """Tell whether `photos` show the animal in the photos `against`, with no gallery."""
     name, matcher = "reference", Matcher(Options(**options))
     views = matcher.views(photos)
-    references = load_all(_listed(against, "against"), matcher.framer, "reference photo")
+    references = load_all(as_list(against, "against"), matcher.framer, "reference photo")
     return matcher.answer(
         views[0].name, views, matcher.enrol((name, photo) for photo in references), name
     )
@@ -335,9 +387,3 @@ def _unfolded(source: PhotoSource) -> Sequence[PhotoSource]:
     if found.problems:
         raise PhotoError(found.problems[0])
     return found.files
-
-
-def _listed(photos: Iterable[Any], name: str) -> Sequence[Any]:
-    if isinstance(photos, str | bytes | os.PathLike) or hasattr(photos, "__array_interface__"):
-        raise OptionError(f"{name} must be a list of photos")
-    return list(photos)

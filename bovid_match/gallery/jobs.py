@@ -25,11 +25,15 @@ from bovid_match.threads import Outcome
 
 @dataclass(frozen=True)
 class Job:
-    """A gallery that was brought up to date when the job began, and how to search it."""
+    """A gallery that was brought up to date when the job began, and how to search it.
+
+    Identifying looks only `among` these animals, if any are given.
+    """
 
     root: Path
     index: Index
     matcher: Matcher
+    among: frozenset[str] | None = None
     token: str = field(default_factory=secrets.token_hex)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -37,7 +41,7 @@ class Job:
             raise ClusterError(
                 f"the index of {self.root} cannot be saved where workers could read it"
             )
-        return _on_worker, (self.root, self.index.file, self.matcher, self.token)
+        return _on_worker, (self.root, self.index.file, self.matcher, self.among, self.token)
 
     def use(self, work: Callable[[Enrolled], Outcome]) -> Outcome:
         return self.index.use(self.matcher.describer, work, rescan=False)
@@ -46,16 +50,25 @@ class Job:
     def namer(self) -> Namer:
         def ask(views: Sequence[View], tries: int) -> Result:
             matcher = self.matcher.for_one_of(tries)
-            return self.use(partial(matcher.answer, views[0].name, views, finds_copies=False))
+            return self.use(
+                partial(matcher.among, views[0].name, views, animals=self.among, finds_copies=False)
+            )
 
         return Namer(self.matcher.framer, ask)
+
+    def ask(
+        self, query: str, views: Sequence[View], claim: str | None, enrolled: Enrolled
+    ) -> Result:
+        if claim is None:
+            return self.matcher.among(query, views, enrolled, self.among)
+        return self.matcher.answer(query, views, enrolled, claim)
 
     def answer(self, row: Row) -> Result | Failure:
         try:
             if row.problem:
                 raise BatchError(row.problem)
-            claim, views = checked_id(row.animal) or None, self.matcher.views(row.photos)
-            return self.use(lambda enrolled: self.matcher.answer(row.query, views, enrolled, claim))
+            claim, views = checked_id(row.animal) or None, self.matcher.views(row.photos, row.boxes)
+            return self.use(partial(self.ask, row.query, views, claim))
         except BovidError as error:
             return Failure(row.query, str(error))
 
@@ -72,8 +85,10 @@ class Job:
         return against.use(search) if against else search(None)
 
 
-def _on_worker(root: Path, file: Path, matcher: Matcher, token: str) -> Job:
-    return Job(root, _follower(root, file, token), matcher, token)
+def _on_worker(
+    root: Path, file: Path, matcher: Matcher, among: frozenset[str] | None, token: str
+) -> Job:
+    return Job(root, _follower(root, file, token), matcher, among, token)
 
 
 @lru_cache(maxsize=2)

@@ -1,7 +1,8 @@
 """Change a gallery all at once or not at all, and keep a log of the changes.
 
 A change is a list of renames. It is written down first, so that after a kill the next call can
-finish it, and its last step renames that note into the log.
+finish it, and its last step renames that note into the log. What is to be destroyed is renamed into
+one folder, and whoever finds that folder finishes the erasure.
 """
 
 import json
@@ -11,7 +12,7 @@ import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,8 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 STAGING, TRASH = ".bovid/staging", ".bovid/trash"
 NEW_PHOTOS = f"{STAGING}/new"
-_LOG, _PENDING, _LOCK = ".bovid/log", ".bovid/pending.json", ".bovid/lock"
+LOG, FACES, CASES, ERASED = ".bovid/log", ".bovid/faces", ".bovid/cases", ".bovid/erased"
+_PENDING, _LOCK = ".bovid/pending.json", ".bovid/lock"
 _SILENT_WAIT = 2.0  # seconds
 _WAIT_FOR_WRITER = 600.0  # seconds; a writer may be indexing before it checks an enrolment
 Moves = Sequence[tuple[str, str]]  # from and to, relative to the gallery
@@ -46,24 +48,30 @@ class Change:
     details: dict[str, Any] = field(default_factory=dict)
     key: str = field(default_factory=new_key)
 
+    @property
+    def time(self) -> str:
+        """In ISO 8601."""
+        key = self.key
+        return f"{key[:4]}-{key[4:6]}-{key[6:11]}:{key[11:13]}:{key[13:15]}+00:00"
+
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return vars(self) | {"time": self.time}
 
 
 @contextmanager
 def writing(root: Path, wait: float = _WAIT_FOR_WRITER) -> Iterator[None]:
     """Be the only writer, with whatever a killed one left behind finished or cleared away."""
     try:
-        (root / _LOG).mkdir(parents=True, exist_ok=True)
+        (root / LOG).mkdir(parents=True, exist_ok=True)
         with _lock(root, wait):
             if (root / _PENDING).exists():
                 _apply(root, *_read(root / _PENDING))
-            _clear_staging(root)
+            _clear_up(root)
             try:
                 yield
             finally:
                 if not (root / _PENDING).exists():
-                    _clear_staging(root)
+                    _clear_up(root)
     except TimeoutError as error:
         raise GalleryError(
             f"another program is still writing to {root}: try again later"
@@ -76,24 +84,26 @@ def writing(root: Path, wait: float = _WAIT_FOR_WRITER) -> Iterator[None]:
 
 def settle(root: Path) -> None:
     """For readers: wait out or finish a change that is half made, if that can be done at once."""
-    if os.path.exists(root / _PENDING):
+    if os.path.exists(root / _PENDING) or os.path.exists(root / ERASED):
         with suppress(GalleryError), writing(root, wait=1):
             pass
 
 
-def commit(root: Path, change: Change, moves: Moves = ()) -> Change:
-    """Call it while `writing`."""
+def commit(root: Path, change: Change, moves: Moves = (), is_erasure: bool = False) -> Change:
+    """Call it while `writing`. An erasure's moves name the animal, so its entry goes without them."""
+    if is_erasure:
+        save(root / STAGING / "entry.json", json.dumps(stored_form(change, ()), indent=1).encode())
+        moves = [*moves, (f"{STAGING}/entry.json", _entry_path(change))]
     draft = root / STAGING / "pending.json"
-    save(
-        draft,
-        json.dumps(
-            {"format": FORMAT_VERSION, **change.to_dict(), "moves": moves}, indent=1
-        ).encode(),
-    )
+    save(draft, json.dumps(stored_form(change, moves), indent=1).encode())
     _sync(root, (root / STAGING).rglob("*"))
     draft.replace(root / _PENDING)
     _apply(root, change, moves)
     return change
+
+
+def stored_form(change: Change, moves: Moves) -> dict[str, Any]:
+    return {"format": FORMAT_VERSION, **vars(change), "moves": moves}
 
 
 def save(path: Path, data: bytes) -> None:
@@ -103,14 +113,39 @@ def save(path: Path, data: bytes) -> None:
 
 def remove_if_unused(root: Path) -> None:
     """Take away what `writing` made. It raises OSError if `.bovid` holds anything else."""
-    (root / _LOG).rmdir()
+    (root / LOG).rmdir()
     (root / _LOCK).unlink(missing_ok=True)
     (root / ".bovid").rmdir()
 
 
-def history(root: Path, action: str = "*") -> Iterator[tuple[Change, Moves]]:
+def entry_names(root: Path, action: str = "*") -> list[str]:
     """Newest first."""
-    return map(_read, sorted((root / _LOG).glob(f"[0-9]*-{action}.json"), reverse=True))
+    try:
+        names = os.listdir(root / LOG)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    ending = ".json" if action == "*" else f"-{action}.json"
+    return sorted(
+        (name for name in names if name.endswith(ending) and name[0].isdigit()), reverse=True
+    )
+
+
+def entries_with(root: Path, key: str) -> list[tuple[Change, Moves]]:
+    """One or none."""
+    names = [name for name in entry_names(root) if name.rpartition("-")[0].rstrip("_") == key]
+    return list(read_entries(root, names))
+
+
+def action_of(name: str) -> str:
+    return name.rpartition("-")[2].removesuffix(".json")
+
+
+def read_entries(root: Path, names: Iterable[str]) -> Iterator[tuple[Change, Moves]]:
+    """Passing over any that an erasure has taken meanwhile."""
+    folder = os.path.join(root, LOG, "")
+    for name in names:
+        with suppress(FileNotFoundError):
+            yield _read(folder + name)
 
 
 @contextmanager
@@ -135,14 +170,22 @@ def _lock(root: Path, wait: float) -> Iterator[None]:
         lock.release()
 
 
-def _clear_staging(root: Path) -> None:
-    """It only ever holds copies."""
+def _clear_up(root: Path) -> None:
+    """The staging folder only ever holds copies. The erased one goes last, as the sign of work to do."""
     shutil.rmtree(root / STAGING, ignore_errors=True)
+    if (root / ERASED).exists():
+        store.purge(root)
+        shutil.rmtree(root / ERASED)
 
 
-def _read(path: Path) -> tuple[Change, Moves]:
+def _entry_path(change: Change) -> str:
+    return f"{LOG}/{change.key}-{change.action}.json"
+
+
+def _read(path: Path | str) -> tuple[Change, Moves]:
     try:
-        stored = json.loads(path.read_bytes())
+        with open(path, "rb") as file:
+            stored = json.loads(file.read())
         if (version := stored.pop("format")) != FORMAT_VERSION:
             raise GalleryError(f"{path} has format {version}: upgrade bovid-match")
         moves = [(str(source), str(target)) for source, target in stored.pop("moves")]
@@ -156,7 +199,8 @@ def _apply(root: Path, change: Change, moves: Moves) -> None:
 
     A disk may save renames in any order, so each stage is synced before the next begins.
     """
-    entry = f"{_LOG}/{change.key}-{change.action}.json"
+    is_erasure = any(target == _entry_path(change) for _, target in moves)
+    entry = f"{ERASED}/pending.json" if is_erasure else _entry_path(change)
     made = []
     try:
         _sync(root, [root / _PENDING])

@@ -12,6 +12,7 @@ from bovid_match import outputs, threads
 from bovid_match.cluster import Cluster
 from bovid_match.errors import PhotoError
 from bovid_match.gallery import exports
+from bovid_match.gallery.answering import with_attributes
 from bovid_match.gallery.jobs import Job
 from bovid_match.photos import files
 from bovid_match.photos.clips import is_clip
@@ -66,6 +67,7 @@ def scan(job: Job, request: Request, progress: Progress, scheduler: str | None) 
     for problem in done.unread:
         log.warning("left out: %s", problem)
     done.sightings = _sightings(_outcomes(job, done.files, progress, scheduler), done)
+    done.sightings = map(partial(with_attributes, job.root), done.sightings)
     if request.save:
         done.sightings = map(exports.Saver(request.save).save, done.sightings)
     if request.report:
@@ -118,7 +120,7 @@ def _reported(
 ) -> Iterator[Sighting]:
     from bovid_match.reports import pages, roll_call
 
-    roll = roll_call.RollCall(job.use(lambda enrolled: [*enrolled.animals, *enrolled.unread]))
+    roll = roll_call.RollCall(job.among or job.use(lambda own: [*own.animals, *own.unread]))
     for sighting in sightings:
         roll.add(sighting)
         yield sighting

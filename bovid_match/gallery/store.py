@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import shutil
 import sqlite3
 import tempfile
 import threading
@@ -46,10 +47,32 @@ class DamagedIndexError(GalleryError):
     """The index must be thrown away and built again."""
 
 
+def folders(root: Path) -> tuple[Path, Path]:
+    """For what is derived: inside the gallery, and in the user's cache."""
+    name = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:24]
+    return root / ".bovid" / "index", platformdirs.user_cache_path("bovid-match") / name
+
+
+def purge(root: Path) -> None:
+    """Leave nothing of the photos that are gone in what is derived, not even in a free page."""
+    for path in (path for folder in folders(root) for path in folder.glob("*")):
+        if path.name == "features.sqlite":
+            index = Store(path)
+            try:
+                index.prepare()
+                index.keep_only(lambda own: os.path.lexists(root / own))
+            except DamagedIndexError:
+                index.discard()
+            finally:
+                index.close()
+        elif path.is_file() and not path.name.startswith(("features.sqlite", "calibration")):
+            path.unlink()
+    shutil.rmtree(folders(root)[1] / "cases", ignore_errors=True)  # from while it was read-only
+
+
 def location(root: Path) -> Path | None:
     """Inside the gallery; if that is read-only or has no locks, in the user's cache; else None."""
-    name = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:24]
-    for folder in (root / ".bovid" / "index", platformdirs.user_cache_path("bovid-match") / name):
+    for folder in folders(root):
         path = folder / "features.sqlite"
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
@@ -144,6 +167,19 @@ class Store:
                 database.executemany(f'DELETE FROM "{table}" WHERE digest = ?', unheld)
 
         self._transact(update)
+
+    def keep_only(self, is_kept: Callable[[str], bool]) -> None:
+        """Of these paths. The file is then written anew, as SQLite leaves copies in its pages."""
+        self.update_files({}, [path for path in {*self.files(), *self.days()} if not is_kept(path)])
+
+        def sweep(database: sqlite3.Connection) -> None:
+            for (table,) in database.execute(_TABLES).fetchall():
+                database.execute(
+                    f'DELETE FROM "{table}" WHERE digest NOT IN (SELECT digest FROM files)'
+                )
+
+        self._transact(sweep)
+        self._transact(lambda database: database.execute("VACUUM"))
 
     def days(self) -> dict[str, tuple[str, str | None]]:
         """The stamp of each path whose day has been read, and that day."""

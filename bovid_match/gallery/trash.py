@@ -1,12 +1,13 @@
-"""Work out from the log whose the photos in the trash are. IDs change, and are used again."""
+"""What the trash holds, and whose it is."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from bovid_match.errors import GalleryError
-from bovid_match.gallery import journal
-from bovid_match.gallery.journal import NEW_PHOTOS, Change, Moves
+from bovid_match.errors import NotFoundError
+from bovid_match.gallery.journal import TRASH, Change
+from bovid_match.gallery.lineage import Lineage, changes_of_id
 
 
 @dataclass(frozen=True)
@@ -16,50 +17,48 @@ class Removal:
     `origins` maps each path in the trash to where it lay.
     """
 
-    key: str
+    change: Change
     owner: str
     owner_stayed: bool
     origins: dict[str, str]
 
-
-@dataclass(eq=False)
-class _Animal:
-    """One animal through all its IDs."""
-
-    id: str
-    merged_into: "_Animal | None" = None
-
     @property
-    def today(self) -> "_Animal":
-        return self.merged_into.today if self.merged_into else self
+    def attributes(self) -> dict[str, str]:
+        """Those that went with a whole animal."""
+        return dict(self.change.details.get("attributes", {}))
+
+    def to_dict(self) -> dict[str, Any]:
+        change = self.change
+        return {
+            "key": change.key,
+            "time": change.time,
+            "animal": self.owner,
+            "photos": change.photos,
+            "attributes": self.attributes,
+        }
 
 
-def last_removal(root: Path, animal: str) -> Removal:
-    """The latest that is still in the trash: of the animal with this ID, or else that had it."""
-    enrolled: dict[str, _Animal] = {}
-    removed: dict[str, tuple[_Animal, Change, Moves]] = {}
+def removals(root: Path) -> list[Removal]:
+    """Those that are still in the trash, newest first."""
+    if not (root / TRASH).is_dir():
+        return []
+    lineage, found = Lineage(changes_of_id(root)), []
+    for event in reversed(lineage.events):
+        if event.change.action == "remove" and (own := event.subject):
+            moved = {now: then for then, now in event.moves if now.startswith(TRASH)}
+            if origins := {now: then for now, then in moved.items() if os.path.lexists(root / now)}:
+                found.append(Removal(event.change, own.id, lineage.holds(own), origins))
+    return found
 
-    def enter(own: _Animal, name: str) -> None:
-        own.id = name
-        if (holder := enrolled.setdefault(name, own)) is not own:
-            own.merged_into = holder
 
-    for change, moves in reversed(list(journal.history(root))):
-        name = str(change.animal)
-        if change.action == "enroll" and moves and moves[0][0] == NEW_PHOTOS:  # a new folder
-            enrolled[name] = _Animal(name)
-        elif change.action == "rename":
-            enter(enrolled.pop(change.details["from"], _Animal(name)), name)
-        elif change.action == "remove":
-            removed[change.key] = enrolled.setdefault(name, _Animal(name)), change, moves
-            if not change.details.get("photos_left", any("/" in origin for origin, _ in moves)):
-                del enrolled[name]
-        elif change.action == "restore" and change.details["of"] in removed:
-            enter(removed[change.details["of"]][0].today, name)
-
-    newest_first = [(own.today, change, moves) for own, change, moves in reversed(removed.values())]
-    by_id = [own for own in newest_first if own[0].id == animal]
-    for own, change, moves in by_id + [own for own in newest_first if own[1].animal == animal]:
-        if origins := {now: then for then, now in moves if os.path.lexists(root / now)}:
-            return Removal(change.key, own.id, enrolled.get(own.id) is own, origins)
-    raise GalleryError(f"the trash holds nothing of {animal}")
+def removal_of(root: Path, animal: str, key: str | None) -> Removal:
+    """The one with this key, or the latest: of the animal with this ID, or else of one that had it."""
+    found = [own for own in removals(root) if key in (None, own.change.key)]
+    found = [own for own in found if own.owner == animal] + [
+        own for own in found if own.change.animal == animal
+    ]
+    if not found:
+        raise NotFoundError(
+            f"the trash holds nothing of {animal}" + " from that removal" * bool(key)
+        )
+    return found[0]

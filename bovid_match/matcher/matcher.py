@@ -1,12 +1,12 @@
 """Answer a query."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from bovid_match.errors import GalleryError
+from bovid_match.errors import NotFoundError
 from bovid_match.features.thumbnail import BARE_THUMBNAILS
 from bovid_match.matcher import keys
 from bovid_match.matcher.conclusion import Conclusion
@@ -24,7 +24,7 @@ from bovid_match.scoring.fusion import CONTEXTS
 from bovid_match.scoring.verdict import Decision, decide
 from bovid_match.search.enrolled import Describer, Enrolled
 from bovid_match.search.evidence import Comparison, Evidence
-from bovid_match.search.methods import Method
+from bovid_match.search.methods import Method, models_of
 from bovid_match.search.settings import Effort
 from bovid_match.search.views import load_all, usable_views, views_of
 
@@ -68,8 +68,10 @@ class Matcher:
         vars(stricter).update(vars(self), options=replace(self.options, false_match_rate=rate))
         return stricter
 
-    def views(self, sources: Sequence[PhotoSource]) -> list[View]:
-        return views_of(load_all(sources, self.framer), self.framer, self.options.boxes)
+    def views(self, sources: Sequence[PhotoSource], boxes: Sequence[Any] = ()) -> list[View]:
+        """`boxes` take the place of the options' own."""
+        marked = Options(box=boxes).boxes or self.options.boxes
+        return views_of(load_all(sources, self.framer), self.framer, marked)
 
     def enrol(self, photos: Iterable[tuple[str, PhotoSource]]) -> Enrolled:
         return Enrolled.in_memory(photos, self.describer)
@@ -107,6 +109,31 @@ class Matcher:
             decision, comparison, enrolled, claimed is not None, self.ties, decide
         ).final()
 
+    def among(
+        self,
+        query: str,
+        views: Sequence[View],
+        enrolled: Enrolled,
+        animals: Collection[str] | None,
+        finds_copies: bool = True,
+    ) -> Result:
+        """Identify among these `animals` alone. A name must then pass as a claim among all of them."""
+        if animals is None:
+            return self.answer(query, views, enrolled, None, finds_copies)
+        result = self.answer(query, views, enrolled.only(animals), None, finds_copies)
+        if result.verdict == "unknown":
+            return replace(result, reason=reasons.NO_FIT_AMONG.text)
+        if result.animal is None:
+            return result
+        claim = self.answer(query, views, enrolled, result.animal, finds_copies=False)
+        if claim.verdict == "match":
+            return result
+        shown = replace(
+            result.sources, enrolled={**claim.sources.enrolled, **result.sources.enrolled}
+        )
+        result = replace(result, rival=claim.rival, sources=shown)
+        return result.doubted(reasons.Reason(str(claim.reason_code), str(claim.reason)))
+
     def answer(
         self,
         query: str,
@@ -117,7 +144,7 @@ class Matcher:
     ) -> Result:
         """Identify, or verify the claim that the views show `animal`."""
         if animal is not None and animal not in enrolled.animals:
-            raise GalleryError(
+            raise NotFoundError(
                 f"no animal with the ID {animal} has a readable photo in the gallery"
             )
         claimed = None if animal is None else enrolled.animals.index(animal)
@@ -136,6 +163,7 @@ class Matcher:
             thresholds=Thresholds(1, 0, options.false_match_rate, self.source),
             claimed=animal,
             sources=Sources.of(options, views),
+            models=models_of(self.framer, self.method),
         )
         if not used:
             return blank
@@ -143,17 +171,23 @@ class Matcher:
         comparison = self.method.search(used, enrolled, claimed)
         decision = self.conclude(comparison, enrolled, claimed)
         listed = decision.order[: options.top] if claimed is None else [claimed]
-        candidates = tuple(
-            explain.candidate(n, decision.log_odds[n], comparison, enrolled, self.calibration)
-            for n in listed
-        )
+        named = decision.reason and decision.reason.rival
+        rivals = [enrolled.animals.index(named)] if named else []
+        explained = {
+            n: explain.candidate(n, decision.log_odds[n], comparison, enrolled, self.calibration)
+            for n in {*listed, *rivals}
+        }
+        candidates = tuple(explained[n] for n in listed)
         resent = explain.resent(comparison, enrolled, claimed) if finds_copies else ()
         if resent and claimed is not None and not any(view.flaws for view in used):
             decision = decision.doubted(reasons.RESENT)
         compared = dict(zip(used, comparison.views, strict=True))
         supports = dict(zip(comparison.views, decision.supports, strict=True))
         final = [compared.get(view, view) for view in views]
-        shown = (enrolled.entries[row] for number in listed for row in enrolled.rows[number])
+        shown = (enrolled.entries[row] for number in explained for row in enrolled.rows[number])
+        first = decision.order[0]
+        is_likely = self.calibration.log_ratios(comparison.evidence)[first] > 0
+        closest = enrolled.animals[first] if is_likely else None
         return replace(
             blank,
             verdict=decision.verdict,
@@ -162,9 +196,12 @@ class Matcher:
             reason=decision.reason.text if decision.reason else None,
             reason_code=decision.reason.code if decision.reason else None,
             resent=resent,
+            rival=explained[rivals[0]] if rivals else None,
             views=tuple(explain.query_view(v, v in supports, supports.get(v)) for v in final),
             thresholds=replace(blank.thresholds, match=decision.match, unknown=decision.unknown),
-            sources=Sources.of(options, final, {e.photo: enrolled.source(e) for e in shown}),
+            sources=Sources.of(
+                options, final, {e.photo: enrolled.source(e) for e in shown}, closest
+            ),
         )
 
 

@@ -6,7 +6,9 @@ import math
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -19,14 +21,14 @@ from bovid_match.errors import PhotoError
 from bovid_match.options import Options
 from bovid_match.photos.decode import encoded
 from bovid_match.photos.framing import Framer
-from bovid_match.reports import pictures
-from bovid_match.results.answers import Answer, Failure
+from bovid_match.reports import pictures, reasoning
+from bovid_match.results.answers import Answer, Candidate, Failure
 from bovid_match.results.duplicate import Duplicate
 from bovid_match.results.evaluation import Curve, Evaluation
 from bovid_match.results.sighting import Crop
 from bovid_match.search.branches import BRANCHES
-from bovid_match.search.methods import Method
-from bovid_match.wording import clock, counted
+from bovid_match.search.methods import Method, models_of
+from bovid_match.wording import basename, clock, counted, listed
 
 MAX_PICTURED = 200  # cases, about 30 MB; the rest are in the table alone
 MAX_THUMBNAILS = 3000  # about 20 MB
@@ -35,13 +37,14 @@ _RUNNERS_UP = 2
 _ORDER = ("review", "error", "different", "unknown", "match")
 
 
-def answers(outcomes: Sequence[Answer | Failure]) -> str:
-    """The cases for review come first."""
+def answers(outcomes: Sequence[Answer | Failure], save_link: str | None = None) -> str:
+    """The cases for review come first. A page that is served has a `save_link`."""
     ordered = sorted(outcomes, key=lambda own: _ORDER.index(getattr(own, "verdict", "error")))
     results = [own for own in ordered if isinstance(own, Answer)][:MAX_PICTURED]
     return render(
         "answers",
         outcomes=ordered,
+        save_link=save_link,
         counts=Counter(getattr(own, "verdict", "error") for own in ordered),
         cases=list(threads.each(_case, results)),
     )
@@ -49,7 +52,7 @@ def answers(outcomes: Sequence[Answer | Failure]) -> str:
 
 def evidence(result: Answer) -> str:
     """The part of a page that shows one result. It needs STYLE."""
-    return render("case", case=_case(result), folded=True)
+    return render("case", case=_case(result))
 
 
 def in_notebook(result: Answer) -> str:
@@ -70,10 +73,17 @@ def duplicates(pairs: Sequence[Duplicate], roots: tuple[Path, Path], options: Op
             "marks": inline(pictures.matched(method, first, second)),
         }
 
-    ordered = sorted(pairs, key=lambda pair: pair.verdict != "review")
+    ordered = sorted(pairs, key=lambda pair: (pair.decision is not None, pair.verdict != "review"))
     drawn = threads.each(lambda pair: _or_why_not(draw, pair), ordered[:MAX_PICTURED])
     names = list(dict.fromkeys(root.resolve().name for root in roots))
-    return render("duplicates", pairs=ordered, drawn=list(drawn), galleries=names, options=options)
+    return render(
+        "duplicates",
+        pairs=ordered,
+        drawn=list(drawn),
+        galleries=names,
+        options=options,
+        models=models_of(framer, method),
+    )
 
 
 def groups(rows: Mapping[str | None, Iterable[Crop]], headless: Sequence[str]) -> str:
@@ -113,31 +123,45 @@ def write(path: str | os.PathLike[str], page: str) -> None:
 
 
 def _case(result: Answer) -> dict[str, Any]:
-    best = result.candidates[0].branches.to_dict() if result.candidates else {}
-    used = [branch for branch in BRANCHES if best.get(branch.name) is not None]
-    return {"result": result, "branches": used, **_or_why_not(_pictures_of, result)}
+    """With no animal in the photos, no enrolled one is shown."""
+    leading = () if result.shows_no_animal else result.candidates[: 1 + _RUNNERS_UP]
+    shown = {own.animal: own for own in (*leading, *filter(None, [result.rival]))}
+    best = leading[0].branches.to_dict() if leading else {}
+    return {
+        "result": result,
+        "shown": list(shown.values()),
+        "branches": [branch for branch in BRANCHES if best.get(branch.name) is not None],
+        "reasoning": reasoning.of(result),
+        **_or_why_not(partial(_pictures_of, result), list(shown.values())),
+    }
 
 
-def _pictures_of(result: Answer) -> dict[str, Any]:
+def _pictures_of(result: Answer, candidates: Sequence[Candidate]) -> dict[str, Any]:
+    """An enrolled photo that has gone or changed since is left out."""
     shown, options = pictures.query_views(result), result.sources.options
     framer, method = Framer.of(options), Method.of(options)
     used = [own for own, view in zip(shown, result.views, strict=True) if view.used]
-    hashes = {c.photo: c.sha256 for c in result.candidates[: 1 + _RUNNERS_UP]}
-    leading = result.candidates[0].views if result.candidates else ()
-    enrolled = {
-        name: pictures.enrolled_photo(framer, result.sources.enrolled[name], name, hashes.get(name))
-        for name in dict.fromkeys([*hashes, *(view.photo for view in leading)])
-    }
+    hashes = {own.photo: own.sha256 for own in candidates}
+    leading = candidates[0].views if candidates else ()
+    enrolled = {}
+    for name in dict.fromkeys([*hashes, *(view.photo for view in leading)]):
+        with suppress(PhotoError):
+            enrolled[name] = pictures.enrolled_photo(
+                framer, result.sources.enrolled[name], name, hashes.get(name)
+            )
     named = [(v.photo, own) for v, own in zip(result.views, shown, strict=True)]
     named += list(enrolled.items())[:1]
     return {
         "queries": [inline(own.portrait()) for own in shown],
         "scenes": [(name, inline(own.whole())) for name, own in named if own.is_cropped],
-        "enrolled": {name: inline(enrolled[name].portrait()) for name in hashes},
-        "hashes": {name: own.photo.sha256 for name, own in enrolled.items()},
+        "enrolled": {
+            name: inline(enrolled[name].portrait()) for name in hashes if name in enrolled
+        },
+        "hashes": hashes | {name: own.photo.sha256 for name, own in enrolled.items()},
         "marks": [
-            inline(pictures.matched(method, query, enrolled[view.photo]))
-            for query, view in zip(used, leading, strict=True)
+            (view, inline(pictures.matched(method, query, enrolled[view.photo])))
+            for query, view in zip(used, leading, strict=False)
+            if view.photo in enrolled
         ],
     }
 
@@ -166,19 +190,21 @@ def _score(value: float) -> str:
 
 def render(template: str, **values: Any) -> str:
     made = datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
-    return _TEMPLATES.get_template(f"{template}.html").render(values, made=made)
+    return TEMPLATES.get_template(f"{template}.html").render(values, made=made)
 
 
-_TEMPLATES = jinja2.Environment(
+TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(STYLE.parent),
     autoescape=True,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(version=version("bovid-match"), zip=zip)
-_TEMPLATES.filters.update(
+TEMPLATES.globals.update(version=version("bovid-match"), zip=zip)
+TEMPLATES.filters.update(
     score=_score,
-    basename=lambda name: name.replace("\\", "/").rpartition("/")[2],
+    basename=basename,
+    listed=listed,
+    log_odds=reasoning.log_odds,
     counted=counted,
     clock=clock,
 )

@@ -1,8 +1,9 @@
 """What `duplicates` returns."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from bovid_match.results.decided import Decided
 from bovid_match.search.enrolled import Entry
 
 
@@ -16,6 +17,10 @@ class Duplicate:
     photos: tuple[str, str]
     sha256: tuple[str, str]
     same_photo: bool
+    attributes: tuple[dict[str, str], dict[str, str]] = field(
+        default_factory=lambda: ({}, {}), hash=False
+    )
+    decision: Decided | None = None
 
     @classmethod
     def of(

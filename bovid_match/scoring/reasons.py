@@ -10,11 +10,15 @@ _RETAKE = "compare the photos yourself, or take sharp ones from the enrolled ang
 
 @dataclass(frozen=True)
 class Reason:
+    """`rival` is the other animal that it names, if it does."""
+
     code: str
     text: str
+    rival: str | None = None
 
 
 NO_FIT = Reason("no_fit", "nothing enrolled fits")
+NO_FIT_AMONG = Reason("no_fit", "none of the animals searched fits, but one of the others may")
 NO_FIT_BUT_PLAIN = Reason("no_fit", f"nothing enrolled fits, but looks can change: {_RETAKE}")
 RESENT = Reason(
     "resent", "a photo is a copy of an enrolled one, which proves nothing: ask for new photos"
@@ -32,11 +36,22 @@ def markings_differ(animal: str) -> Reason:
 
 
 def other_animal(animal: str) -> Reason:
-    return Reason("other_animal", f"the photos show {animal}")
+    return Reason("other_animal", f"the photos show {animal}", animal)
 
 
 def two_animals(rival: str) -> Reason:
-    return Reason("two_animals", f"the photos also resemble {rival}: {_RETAKE}")
+    return Reason("two_animals", f"the photos also resemble {rival}: {_RETAKE}", rival)
+
+
+def reused(view: str, query: str) -> Reason:
+    return Reason("reused", f"{view} was sent before, for {query}: ask for new photos")
+
+
+def predates(view: str, day: str, enrolled: str) -> Reason:
+    return Reason(
+        "predates_enrolment",
+        f"{view} is dated {day}, before the enrolment's photos of {enrolled}: ask for new photos",
+    )
 
 
 def same_name(animal: str) -> Reason:
@@ -82,4 +97,4 @@ def unsupported(view: str, animal: str) -> Reason:
 def mixed(view: str, animal: str, other: str | None) -> Reason:
     shows = f"shows {other}" if other else "shows another animal"
     remedy = "ask about one animal at a time, or use `scan`"
-    return Reason("mixed_views", f"{animal} fits, but {view} {shows}: {remedy}")
+    return Reason("mixed_views", f"{animal} fits, but {view} {shows}: {remedy}", other)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bovid_match import threads
+from bovid_match.errors import NotFoundError
 from bovid_match.features.base import (
     Extractor,
     Kind,
@@ -142,6 +143,15 @@ class Enrolled:
             counts[counts > 0],
         )
         rest._whole = self, np.flatnonzero(kept)
+        return rest
+
+    def only(self, animals: Collection[str]) -> "Enrolled":
+        rest = self.without(
+            [n for n, entry in enumerate(self.entries) if entry.animal not in animals]
+        )
+        if not rest.entries:
+            raise NotFoundError("none of the animals searched has a readable photo")
+        rest.unread = [animal for animal in self.unread if animal in animals]
         return rest
 
     def inherit(self, earlier: "Enrolled") -> None:

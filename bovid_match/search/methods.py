@@ -15,8 +15,9 @@ from bovid_match.features.sift import Sift
 from bovid_match.features.surf import Surf
 from bovid_match.features.traits import TRAITS, comparable
 from bovid_match.options import Options
-from bovid_match.photos.framing import View
+from bovid_match.photos.framing import Framer, View
 from bovid_match.photos.markings import boldness
+from bovid_match.runtime import Network
 from bovid_match.search import shared
 from bovid_match.search.branch import Branch
 from bovid_match.search.branches import BRANCHES
@@ -119,3 +120,10 @@ class Method:
         fits = search.coarse[leading.name].max(axis=1)
         needed = max(SEARCH.clearly_turned * fits[0], SEARCH.chance_fit)
         return views[fits.argmax()] if fits.max() > needed else view
+
+
+def models_of(framer: Framer, method: Method) -> dict[str, str]:
+    """The start of the SHA-256 of each network behind an answer."""
+    networks = {name: own for name, own in vars(framer).items() if isinstance(own, Network)}
+    found = {name: network.digest for name, network in networks.items()}
+    return found | {b.name: b.model.rpartition("/")[2] for b in method.branches if b.model}

@@ -1,1 +1,1 @@
-"""Read and write tables."""
+"""Read and write tables: CSV, workbooks, and rows in memory."""

@@ -1,183 +1,187 @@
-"""Read a CSV of queries or enrolments as spreadsheets save it."""
+"""The rows of a table of queries or of enrolments."""
 
-import csv
-import io
 import logging
-import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Number
+from typing import Any
 
-import charset_normalizer
-
-from bovid_match.errors import BatchError
-from bovid_match.photos import clips, decode
+from bovid_match.photos.decode import PhotoSource
+from bovid_match.tables import table as tables
+from bovid_match.tables.roles import Columns, Roles, folded
+from bovid_match.tables.table import Line, Table, TableSource, is_empty
+from bovid_match.tables.text import names_a_photo
 
 log = logging.getLogger(__name__)
 
-MAX_BYTES = 100_000_000  # about a million rows
-_HEADER_WITHIN = 50  # lines; titles and notes may stand above the header
-_DELIMITERS = ",;\t|"
-_PHOTO_COLUMN = re.compile(r"photo(_[a-z]|_?\d+|[a-e])?")  # others count if they name photos
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel, LibreOffice and Numbers write
+_SURELY_PHOTOS = re.compile(r"photo(_[a-z]|_?\d+|[a-e])?")  # others count if they name photos
 
 
 @dataclass(frozen=True)
 class Row:
-    """One query. A row with a `problem` cannot be answered, but the others can."""
+    """One query. A row with a `problem` cannot be answered, but the others can.
+
+    `boxes` has one for each photo, or none. `columns` holds the row's other cells, by heading.
+    """
 
     query: str
-    photos: tuple[Path, ...]
+    photos: tuple[PhotoSource, ...]
     animal: str = ""
     problem: str = ""
+    boxes: tuple[Any, ...] = ()
+    columns: dict[str, str] = field(default_factory=dict)
 
 
-def read_batch(path: str | os.PathLike[str], with_animal: bool = False) -> list[Row]:
-    """The rows of a file with the columns query, photo_a, photo_b..., and perhaps animal."""
-    return _read(Path(path), ["query", "animal"] if with_animal else ["query"])
+def read_batch(
+    source: TableSource,
+    with_animal: bool = False,
+    columns: Columns | None = None,
+    sheet: str | None = None,
+) -> list[Row]:
+    """With no column of queries, each is named after its line."""
+    needed = ["animal", "photo"] if with_animal else ["photo"]
+    return _read(source, needed, ["query", "box"], columns, sheet)
 
 
-def read_enrolments(path: str | os.PathLike[str]) -> list[Row]:
-    """One row for each animal, from the columns animal and photo_a... An animal may have many lines."""
+def read_enrolments(
+    source: TableSource, columns: Columns | None = None, sheet: str | None = None
+) -> list[Row]:
+    """One row for each animal, which may have many lines. Its empty cells are left out."""
     animals: dict[str, Row] = {}
-    for row in _read(Path(path), ["animal"]):
+    for row in _read(source, ["animal", "photo"], ["box"], columns, sheet):
         key = row.animal or row.problem
-        first = animals.get(key, Row("", (), row.animal))
-        animals[key] = replace(
-            first, photos=first.photos + row.photos, problem=first.problem or row.problem
-        )
+        animals[key] = _joined(animals.get(key, Row("", (), row.animal)), row)
     return list(animals.values())
 
 
-def _read(path: Path, required: list[str]) -> list[Row]:
-    try:
-        header, delimiter, records = _find_header(_text(path), required)
-        body = {
-            number: _checked_cells(cells, number, delimiter, path.parent)
-            for number, cells in records
-            if "".join(cells).strip() and _names(cells) != header
-        }
-        columns = _photo_columns(header, list(body.values()), path)
-        rows = [
-            _row(header, columns, cells, number, path.parent, required)
-            for number, cells in body.items()
-        ]
-    except BatchError as error:
-        raise BatchError(f"{path}: {error}") from error
-    except OSError as error:
-        raise BatchError(f"{path}: {error.strerror}") from error
-    if not rows:
-        raise BatchError(f"{path}: there are no rows under the header")
-    return rows
-
-
-def _text(path: Path) -> str:
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise BatchError(f"larger than the limit of {MAX_BYTES // 10**6} MB: split it")
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
-    if match is None or "\0" in str(match):
-        raise BatchError("not a text file: save it as CSV UTF-8")
-    return str(match)
-
-
-def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each with the number of its first line. A quote that is never closed ends in a line break."""
-    lines = io.StringIO(text + "\n", newline=None)
-    reader, number = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
-    try:
-        for cells in reader:
-            yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise BatchError(f"a quotation mark is left open on line {number} ({error})") from error
-
-
-def _names(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\s_-]+", "_", cell.lstrip("\ufeff").strip().lower()) for cell in cells]
-
-
-def _find_header(
-    text: str, required: list[str]
-) -> tuple[list[str], str, Iterator[tuple[int, list[str]]]]:
-    """The delimiter is the one under which some early line holds the required names."""
-    for delimiter in _DELIMITERS:
-        records = _records(text, delimiter)
-        for number, cells in records:
-            names = _names(cells)
-            if set(required) <= set(names) and any(name.startswith("photo") for name in names):
-                for name in names:
-                    if names.count(name) > 1 and (
-                        name in required or _PHOTO_COLUMN.fullmatch(name)
-                    ):
-                        raise BatchError(f"line {number} has two columns named {name}")
-                return names, delimiter, records
-            if number >= _HEADER_WITHIN:
-                break
-    raise BatchError(
-        f"no header line with the columns {', '.join(required)}, photo_a (and perhaps photo_b)"
+def _joined(first: Row, row: Row) -> Row:
+    filled = {name: value for name, value in row.columns.items() if value}
+    clashes = (
+        f"{row.animal} has two values of {name}, {first.columns[name]} and {value}"
+        for name, value in filled.items()
+        if first.columns.get(name, value).casefold() != value.casefold()
+    )
+    boxes = [box for own in (first, row) for box in own.boxes or [None] * len(own.photos)]
+    return replace(
+        first,
+        photos=first.photos + row.photos,
+        problem=first.problem or row.problem or next(clashes, ""),
+        boxes=tuple(boxes) if first.boxes or row.boxes else (),
+        columns=filled | first.columns,
     )
 
 
-def _checked_cells(cells: list[str], number: int, delimiter: str, folder: Path) -> list[str]:
-    """A note may run over several lines, but one that holds photos' names has swallowed rows."""
-    for cell in (cell for cell in cells if "\n" in cell):
-        if any(_names_a_photo(part, folder) for part in re.split(f"[{delimiter}\n]", cell)):
-            raise BatchError(
-                f"a quotation mark is left open on line {number}, and swallows what follows: "
-                "close it or delete it"
-            )
-    return [cell.strip() for cell in cells]
+def _read(
+    source: TableSource,
+    needed: Sequence[str],
+    optional: Sequence[str],
+    columns: Columns | None,
+    sheet: str | None,
+) -> list[Row]:
+    roles = Roles(needed, optional, columns)
+    table = tables.read(source, roles.lacking, sheet)
+    names = {r: roles.one_of(r, table) for r in ("query", "animal") if r in (*needed, *optional)}
+    named: dict[str, int] = {role: column for role, column in names.items() if column is not None}
+    layout = _Layout(
+        table,
+        named,
+        _photo_columns(table, roles, [*named.values()]),
+        roles.all_of("box", table.headings),
+    )
+    return list(map(layout.row, table.body))
 
 
-def _names_a_photo(cell: str, folder: Path) -> bool:
-    name = cell.strip().strip('"').replace("\\", "/")
-    suffix = os.path.splitext(name)[1].lower()
-    if suffix in decode.PICTURE_SUFFIXES or suffix in clips.SUFFIXES:
-        return True
-    return bool(name) and not (suffix or name.startswith("/")) and os.path.isfile(folder / name)
-
-
-def _photo_columns(header: list[str], body: list[list[str]], path: Path) -> list[int]:
-    """In order of their headings. A count under `photos`, or a `photographer`, is no photo."""
-    columns = []
-    for column, name in sorted(enumerate(header), key=lambda own: own[1]):
-        cells = {cells[column] for cells in body if column < len(cells)} - {""}
-        names_photos = name not in ("query", "animal") and any(
-            _names_a_photo(cell, path.parent) for cell in cells
+def _photo_columns(table: Table, roles: Roles, named: list[int]) -> list[int]:
+    """A count under `photos`, or a `photographer`, is no photo."""
+    columns, fitting = [], roles.all_of("photo", table.headings)
+    for column in dict.fromkeys([*fitting, *range(len(table.headings))]):
+        heading, cells = (
+            table.headings[column],
+            [c for c in table.column(column) if not is_empty(c)],
         )
-        if _PHOTO_COLUMN.fullmatch(name) or (names_photos and name.startswith("photo")):
+        holds_photos = column not in named and any(
+            names_a_photo(cell, table.folder)
+            if isinstance(cell, str)
+            else column in fitting and not isinstance(cell, Number)
+            for cell in cells
+        )
+        is_sure = roles.is_given("photo") or _SURELY_PHOTOS.fullmatch(folded(heading))
+        if column in fitting and (is_sure or holds_photos):
             columns.append(column)
-        elif names_photos or (cells and name.startswith("photo_")):
-            why = "start its heading with photo" if names_photos else "it names no photo files"
-            log.warning("%s: column %d (%s) is not used: %s", path, column + 1, name, why)
+        elif holds_photos or (cells and folded(heading).startswith("photo_")):
+            why = f'give --column "photo={heading}"' if holds_photos else "it names no photo files"
+            log.warning("%s: column %d (%s) is not used: %s", table.name, column + 1, heading, why)
+    headings = [folded(table.headings[column]) for column in columns]
+    if twice := [name for name in headings if headings.count(name) > 1]:
+        raise table.error(f"it has two columns named {twice[0]}")
+    if not columns:
+        found = ", ".join(filter(None, table.headings))
+        raise table.error(
+            f"none of the columns {found} names photo files: give --column photo=HEADING"
+        )
     return columns
 
 
-def _row(
-    header: list[str],
-    columns: list[int],
-    cells: list[str],
-    number: int,
-    folder: Path,
-    required: list[str],
-) -> Row:
-    values = dict(zip(header, cells, strict=False))
-    names = [cells[column] for column in columns if column < len(cells) and cells[column]]
-    photos = tuple(folder / name.replace("\\", "/") for name in names)
-    problem = ""
-    if any("\n" in name for name in names):
-        raise BatchError(f"a quotation mark is left open in a photo's name on line {number}")
-    if any(cells[len(header) :]):
-        problem = f"line {number} has more cells than the header: put names with commas in quotes"
-    elif not photos:
-        problem = f"line {number} names no photo"
-    elif empty := [name for name in required if not values.get(name)]:
-        problem = f"line {number} has no {empty[0]}"
-    query, animal = (
-        values.get(name, "").replace("\xa0", " ") if name in required else ""
-        for name in ("query", "animal")
-    )
-    return Row(query, photos, animal, problem)
+class _Layout:
+    """`named` has the column of the query and of the animal, where there is one."""
+
+    def __init__(
+        self, table: Table, named: dict[str, int], photos: list[int], boxes: list[int]
+    ) -> None:
+        self._table, self._named, self._photos, self._boxes = table, named, photos, boxes
+        self._others: dict[str, int] = {}
+        for column, heading in enumerate(table.headings):
+            is_used = column in (*named.values(), *photos, *boxes)
+            if not is_used and (heading or not all(map(is_empty, table.column(column)))):
+                is_free = folded(heading) not in ("", *map(folded, self._others))
+                self._others[heading if is_free else f"{heading} column {column + 1}".strip()] = (
+                    column
+                )
+        if len(boxes) not in (0, 1, len(photos)):
+            raise table.error("give one column of boxes, or one for each column of photos")
+
+    def row(self, line: Line) -> Row:
+        number, given = line
+        width = len(self._table.headings)
+        cells = [*given, *[""] * (width - len(given))]
+        names = {role: str(cells[n]).replace("\xa0", " ") for role, n in self._named.items()}
+        photos = tuple(own for column in self._photos for own in self._photos_in(cells[column]))
+        boxes, problem = self._boxes_in(cells, len(photos)), ""
+        if not all(map(is_empty, cells[width:])):
+            problem = "has more cells than the header: put names with commas in quotes"
+        elif not photos:
+            problem = "names no photo"
+        elif empty := [role for role, name in names.items() if not name]:
+            problem = f"has no {empty[0]}"
+        elif "animal" in names and not isinstance(cells[self._named["animal"]], str):
+            problem = "has a number for its ID, which may have lost its zeros: read the IDs as text"
+        return Row(
+            names.get("query", f"{self._table.name} line {number}"),
+            photos,
+            names.get("animal", ""),
+            problem and f"line {number} {problem}",
+            boxes,
+            {heading: str(cells[column]) for heading, column in self._others.items()},
+        )
+
+    def _photos_in(self, cell: Any) -> list[PhotoSource]:
+        """A cell may list several, on lines or with semicolons between them."""
+        given = list(cell) if isinstance(cell, list | tuple) else [cell]
+        if isinstance(cell, str):
+            parts = [part.strip() for part in re.split("[;\n]", cell)]
+            are_photos = all(names_a_photo(part, self._table.folder) for part in parts)
+            given = parts if are_photos and not self._table.path(cell).exists() else given
+        return [self._table.path(p) if isinstance(p, str) else p for p in given if not is_empty(p)]
+
+    def _boxes_in(self, cells: list[Any], photos: int) -> tuple[Any, ...]:
+        """One column holds them in order, with semicolons between. Photos beyond them get none."""
+        if len(self._boxes) == 1:
+            cell = cells[self._boxes[0]]
+            given = [part.strip() for part in cell.split(";")] if isinstance(cell, str) else [cell]
+        else:
+            pairs = zip(self._boxes, self._photos, strict=False)
+            given = [cells[box] for box, photo in pairs if not is_empty(cells[photo])]
+        boxes = [None if is_empty(box) else box for box in given]
+        is_marked = any(box is not None for box in boxes)
+        return (*boxes, *[None] * (photos - len(boxes))) if is_marked else ()

@@ -84,6 +84,12 @@ def test_a_batch_answers_the_rows_it_can_and_then_fails(run, folder, batch, verb
     }
 
 
+def test_the_records_are_read_without_the_matcher(folder):
+    code = f"import atexit, sys; atexit.register(lambda: print('numba' in sys.modules)); {COMMAND}"
+    words = [sys.executable, "-c", code, "gallery", "list", "--gallery", folder]
+    assert subprocess.check_output(words, text=True).split()[-1] == "False"
+
+
 def test_csv_keeps_formulas_as_text(run, folder, batch):
     (folder / "0002").rename(folder / "@SUM(1)")
     done = run("identify", "--batch", batch, "--gallery", folder, "--format", "csv", "--top", 2)

@@ -179,7 +179,7 @@ def test_a_full_disk_at_any_step_changes_nothing(gallery, change, monkeypatch):
 def test_real_kills_at_random_moments():
     root = Path(__file__).parents[2]
     done = subprocess.run(
-        [sys.executable, "-m", "benchmarks.kills", "8"], cwd=root, capture_output=True, text=True
+        [sys.executable, "-m", "benchmarks.kills", "9"], cwd=root, capture_output=True, text=True
     )
     assert (done.returncode, done.stderr) == (0, "")
 

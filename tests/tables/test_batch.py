@@ -1,7 +1,10 @@
+from pathlib import Path
+
+import pandas as pd
 import pytest
 
-from bovid_match import BatchError
-from bovid_match.tables.batch import Row, read_batch
+from bovid_match import BatchError, Options
+from bovid_match.tables.batch import Row, read_batch, read_enrolments
 
 CLEAN = "query,photo_a,photo_b\n0042,Kühe/a.jpg,b.jpg\nclaim 2,c.jpg,\n"
 
@@ -22,7 +25,9 @@ def read(folder, content, **options):
         "sep=;\nClaims, March;;\n\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("query,photo_a,photo_b", 'Query,"Photo A",PHOTO-B'),
         CLEAN.replace("/", "\\").removesuffix(",\n"),
-        "note,photo_b,query,photo_a\nx,b.jpg,0042,Kühe/a.jpg\n,,claim 2,c.jpg\n",
+        "photo_b,query,photo_a\nb.jpg,0042,Kühe/a.jpg\n,claim 2,c.jpg\n",
+        CLEAN.replace("query,photo_a,photo_b", "Claim No.,Face Photo,Muzzle image"),
+        "Claim #,Photos\n0042,Kühe/a.jpg; b.jpg\nclaim 2,c.jpg\n",
     ],
 )
 def test_every_way_of_saving_gives_the_same_rows(tmp_path, content):
@@ -36,11 +41,15 @@ def test_every_way_of_saving_gives_the_same_rows(tmp_path, content):
     ("content", "cause"),
     [
         ("", "no header"),
-        ("name,file\n1,a.jpg\n", "no header line with the columns query, photo_a"),
+        ("Cows\nName,Snap\n1,a.jpg\n", "a column for photo. The headings found are: Name, Snap"),
+        ("Claim,Case,photo\n1,2,a.jpg\n", "two columns could be the query"),
+        ("query,photos\n1,3\n", "none of the columns query, photos names photo files"),
+        (b"\xd0\xcf\x11\xe0", "save it as a plain .xlsx"),
+        (b"\x00\x00\x81\x8d", "not a text file"),
         ("query,photo_a\n", "no rows"),
         ("query,photo_a,photo_a\n1,a,b\n", "two columns named photo_a"),
         ('query,photo_a\n1,"a.jpg\n2,b.jpg\n', "left open"),
-        (b"PK\x03\x04\x00\x00\x81\x8d", "not a text file"),
+        (b"PK\x03\x04\x00\x00\x81\x8d", "not an .xlsx workbook"),
     ],
 )
 def test_an_unreadable_file_names_the_cause(tmp_path, content, cause):
@@ -89,7 +98,47 @@ def test_every_photo_column_is_used_or_named(tmp_path, caplog):
         "1,a.jpg,b.JPG,c.heic,3,J. Smith,d.jpg,1.2.2026\n",
     )
     assert sorted(photo.name for photo in row.photos) == ["a.jpg", "b.JPG", "c.heic"]
-    assert [text.split(": ")[1] for text in caplog.messages] == [
+    assert [text.split(": ")[1] for text in sorted(caplog.messages)] == [
         "column 7 (old_photo) is not used",
         "column 8 (photo_date) is not used",
     ]
+
+
+def test_headings_are_named_and_the_rest_is_kept(tmp_path):
+    text = "ID,Beast,Snap,Owner photo,Owner,owner,\n1,007,a.jpg,me.jpg,Ann,Bob,x\n"
+    [row] = read(tmp_path, text, with_animal=True, columns={"animal": "beast", "photo_a": "Snap"})
+    assert (row.animal, row.photos, row.query[-6:]) == ("007", (tmp_path / "a.jpg",), "line 2")
+    assert list(row.columns.items()) == [
+        *(("ID", "1"), ("Owner photo", "me.jpg"), ("Owner", "Ann")),
+        *(("owner column 6", "Bob"), ("column 7", "x")),
+    ]
+    with pytest.raises(BatchError, match=r"a column for animal.*Beast"):
+        read(tmp_path, text, with_animal=True, columns={"animal": "Baest", "photo": "Snap"})
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [("box", '";1,2,3,4"'), ("box", "auto; 1 2 3 4"), ("box_a,box_b", ',"1,2,3,4"')],
+)
+def test_boxes_go_with_their_photos(tmp_path, header, cells):
+    [row] = read(tmp_path, f"query,photo_a,photo_b,{header}\n1,a.jpg,b.jpg,{cells}\n")
+    assert Options(box=row.boxes).boxes == [None, [1, 2, 3, 4]]
+
+
+def test_rows_and_data_frames():
+    rows = [
+        {"Ear Tag": "007", "photo": Path("a.jpg"), "owner": "Ann"},
+        {"Ear Tag": "007", "photo": ["b.jpg", "c.jpg"]},
+        {"Ear Tag": "008", "photo": "d.jpg", "owner": "Bob"},
+        {"Ear Tag": "008", "photo": "e.jpg", "owner": "Cy"},
+        {"Ear Tag": 9, "photo": "f.jpg"},
+    ]
+    first, second, third = read_enrolments(rows)
+    assert first == Row(
+        "", tuple(map(Path, ["a.jpg", "b.jpg", "c.jpg"])), "007", columns={"owner": "Ann"}
+    )
+    assert ("two values of owner" in second.problem, "lost its zeros" in third.problem) == (
+        True,
+        True,
+    )
+    assert read_enrolments(pd.DataFrame(rows)) == [first, second, third]
