@@ -12,8 +12,10 @@ from urllib.parse import urlsplit
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from bovid_match.web.refusals import refusal
 
 MAX_UPLOAD_BYTES = 200_000_000  # a minute of a phone's 1080p video, or 32 of its photos
 MAX_JSON_BYTES = 100_000
@@ -37,19 +39,18 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class Access:
-    """Without a `token`, only loopback is served. `names` are DNS names that clients may use."""
+    """Without a `token`, only loopback is served. `names` are DNS names that clients may use.
+
+    Pages of the `origins` may call the API.
+    """
 
     token: str | None = None
     names: Collection[str] = ()
+    origins: Collection[str] = ()
 
 
 def is_loopback(host: str) -> bool:
     return host == "localhost" or bool((address := _address(host)) and address.is_loopback)
-
-
-def refusal(status: int, text: str, **headers: str) -> Response:
-    # A file name may hold half a surrogate pair.
-    return JSONResponse({"error": text.encode(errors="replace").decode()}, status, headers)
 
 
 class _Body:
@@ -114,14 +115,14 @@ class Guard:
                 body = _Body(request, receive)
                 self._enter(queue)
         except HTTPException as error:
-            answer = refusal(error.status_code, error.detail, **error.headers or {})
+            answer = refusal(request, error.status_code, error.detail, headers=error.headers)
         if answer:
             return await answer(scope, receive, marked)
         try:
             return await self._app(scope, counted, marked)
         except asyncio.CancelledError:  # after Ctrl-C; the server would print it as a traceback
             with suppress(RuntimeError):  # the answer has begun already
-                return await refusal(503, "the server is stopping", **_CLOSE)(
+                return await refusal(request, 503, "the server is stopping", headers=_CLOSE)(
                     scope, receive, marked
                 )
         finally:
@@ -140,14 +141,12 @@ class Guard:
         headers, token = request.headers, self._access.token
         host = headers.get("host", "").lower()
         if not self._is_ours(host):
-            return refusal(403, "this host name is not served: start the server with --allow-host")
+            return refusal(
+                request, 403, "this host name is not served: start the server with --allow-host"
+            )
         opening = request.method == "GET" and request.scope["path"] == "/"
-        foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
-        if headers.get("origin", f"http://{host}").lower() not in (
-            f"http://{host}",
-            f"https://{host}",
-        ) or (foreign and not opening):
-            return refusal(403, "pages of other sites may not call this server")
+        if self._is_from_another_site(request, host):
+            return refusal(request, 403, "pages of other sites may not call this server")
         if token is None:
             return None
         cookie = f"bovid-{(request.scope['server'] or ('', 0))[1]}"  # cookies ignore the port
@@ -161,11 +160,18 @@ class Guard:
         )
         if any(_same(own, token) for own in offered):
             return None
-        return refusal(
-            401,
-            "scan the QR code, or open the link that the server printed",
-            **{"www-authenticate": "Bearer"},
-        )
+        advice = "scan the QR code, or open the link that the server printed"
+        return refusal(request, 401, advice, headers={"www-authenticate": "Bearer"})
+
+    def _is_from_another_site(self, request: Request, host: str) -> bool:
+        """A link to one of our pages may be followed from anywhere, as from an email."""
+        headers, is_api = request.headers, request.scope["path"].startswith(("/api/", "/openapi"))
+        origin = headers.get("origin", f"http://{host}").lower()
+        if origin in self._access.origins:
+            return not is_api
+        is_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
+        is_foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+        return origin not in (f"http://{host}", f"https://{host}") or (is_foreign and not is_link)
 
     def _is_ours(self, host: str) -> bool:
         """Another site can point its own name at this machine, but it cannot own an address."""

@@ -32,13 +32,15 @@ class Server:
         port: int,
         token: str | None,
         names: Iterable[str],
+        origins: Iterable[str] = (),
     ) -> None:
         if token is not None and not _TOKEN.fullmatch(token):
             raise OptionError("a token is 12 or more letters, digits and . _ ~ -")
         names = {name.lower() for name in names}
-        is_open = not is_loopback(host) or bool(names)  # a name on loopback means a proxy in front
+        origins = set(map(_origin, origins))
+        is_open = not is_loopback(host) or bool(names or origins)  # a name means a proxy in front
         token = token or (secrets.token_urlsafe(18) if is_open else None)
-        self._app = create_app(gallery, options, Access(token, {*names, host.lower()}))
+        self._app = create_app(gallery, options, Access(token, {*names, host.lower()}, origins))
         self._socket = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         )
@@ -61,6 +63,13 @@ class Server:
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         uvicorn.Server(config).run([self._socket])
+
+
+def _origin(text: str) -> str:
+    """As a browser sends it."""
+    if not (found := re.fullmatch(r"(https?://[\w.\[\]:-]+)/?", text.lower())):
+        raise OptionError(f"an origin is written like https://claims.example.com, not {text}")
+    return found[1].removesuffix(":443" if found[1].startswith("https") else ":80")
 
 
 def _warm_up(gallery: Gallery, options: dict[str, Any]) -> None:

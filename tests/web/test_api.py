@@ -2,9 +2,11 @@ import asyncio
 import io
 import json
 import mimetypes
+import os
 import signal
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -15,7 +17,7 @@ from starlette.testclient import TestClient
 
 import bovid_match as bm
 from benchmarks.serving import serving
-from bovid_match.web import guard, server
+from bovid_match.web import guard, schemas, server
 from bovid_match.web.app import create_app
 
 
@@ -51,9 +53,8 @@ def test_records(client, views):
             for own in client.get("/api/animals", params={"search": "= a"}).json()["animals"]
         ]
 
-    assert (
-        client.post("/api/enroll", files=files(views(2)), data={"animal": "=A"}).status_code == 409
-    )
+    stopped = client.post("/api/enroll", files=files(views(2)), data={"animal": "=A"})
+    assert (stopped.status_code, *list(stopped.json().values())[1:]) == (409, "conflict", "0002")
     assert (
         client.post("/api/enroll", files=files(views(7)), data={"animal": "=A"}).status_code == 200
     )
@@ -64,6 +65,114 @@ def test_records(client, views):
     assert listed() == []
     client.post("/api/restore", json={"animal": "=A/1"})
     assert listed() == ["=A/1"]
+
+
+def test_every_answer_fits_its_schema(client, views):
+    described, called = client.get("/openapi.json").json(), set()
+
+    def call(method, route, case="", **request):
+        response = client.request(method, f"/api/{route}".format(case=case), **request)
+        assert response.is_success, response.text
+        schema = described["paths"][f"/api/{route}"][method]["responses"][str(response.status_code)]
+        name = schema["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+        getattr(schemas, name).model_validate(response.json())
+        called.add((method, f"/api/{route}"))
+        return response
+
+    call("post", "enroll", files=files(views(7)), data={"animal": "7", "attribute": "owner=Ann"})
+    call("post", "set", json={"animal": "0002", "attributes": {"Owner": "Bob"}})
+    asked = call(
+        "post",
+        "identify",
+        files=files(views(2)),
+        data={"where": "owner=bob", "false_match_rate": 0.02},
+    )
+    assert (asked.json()["thresholds"]["false_match_rate"], len(asked.json()["candidates"])) == (
+        0.02,
+        1,
+    )
+    case = call(
+        "post", "verify", files=files(views(2)), data={"animal": "7", "query": "C-1"}
+    ).headers["x-case"]
+    assert call("get", "reviews").json() == {"cases": [case]}
+    call(
+        "post",
+        "decide",
+        json={"decision": "fraud", "case": case, "by": "Eve", "note": "seen before"},
+    )
+    kept = call("get", "cases/{case}", case).json()
+    assert (kept["reason_code"], kept["rival"]["animal"], kept["decisions"][0]["by"]) == (
+        "reused",
+        "0002",
+        "Eve",
+    )
+    report = client.get(f"/api/cases/{case}/report.html").text
+    assert ("seen before" in report, kept["models"]["judge"] in report) == (True, True)
+    scanned = call(
+        "post", "scan", files=[*files(views(7)), ("photos", ("../bad.jpg", b"x"))]
+    ).json()
+    assert (scanned["sightings"][0]["source"], scanned["unread"][0][:8]) == ("1_a.jpg", "bad.jpg:")
+    key = call("post", "rename", json={"animal": "0003", "new": "0004", "merge": True}).json()[
+        "key"
+    ]
+    call("post", "unmerge", json={"key": key})
+    call("post", "remove", json={"animal": "0003"})
+    assert call("get", "trash").json()["removals"][0]["animal"] == "0003"
+    call("post", "restore", json={"animal": "0003"})
+    assert call("get", "animals", params={"where": "owner=ann"}).json()["total"] == 1
+    assert len(call("get", "log", params={"animal": "7"}).json()["entries"]) == 2
+    call("post", "erase", json={"animal": "7"})
+    assert client.get(f"/api/cases/{case}").status_code == 404
+    call("post", "empty-trash", json={}), call("get", "health"), call("get", "duplicates")
+    assert {
+        (method, path)
+        for path, methods in described["paths"].items()
+        for method, own in methods.items()
+        if own["security"]
+        and "application/json" in own["responses"].get("200", {}).get("content", ())
+    } == called
+    assert (
+        "multipart/form-data"
+        in described["paths"]["/api/identify"]["post"]["requestBody"]["content"]
+    )
+
+
+def test_a_named_origin_may_call_the_api_with_the_token(folder):
+    access = guard.Access("a-token-of-ours", (), ["https://claims.example"])
+    client = TestClient(create_app(bm.Gallery.open(folder), {}, access), "http://localhost")
+    ours = {"origin": "https://claims.example", "sec-fetch-site": "cross-site"}
+    asking = {
+        "access-control-request-method": "POST",
+        "access-control-request-headers": "authorization",
+    }
+    assert client.options("/api/remove", headers=ours | asking).status_code == 200
+    assert client.get("/api/animals", headers=ours).status_code == 401
+    ours["authorization"] = "Bearer a-token-of-ours"
+    assert (
+        client.get("/api/animals", headers=ours).headers["access-control-allow-origin"]
+        == ours["origin"]
+    )
+    assert client.post("/trash/empty", headers=ours).status_code == 403
+    assert (
+        client.get("/api/animals", headers=ours | {"origin": "https://evil.example"}).status_code
+        == 403
+    )
+
+
+def test_cases_are_kept_for_their_time_and_open_reviews_longer(client, folder, views):
+    keys = [
+        client.post("/api/identify", files=files(views(2)), data={"query": "1"}).headers["x-case"]
+    ]
+    keys += [
+        client.post("/api/verify", files=files(views(2)), data={"animal": "0002"}).headers["x-case"]
+    ]
+    for days, statuses in ((29, [200, 200]), (31, [404, 200]), (181, [404, 404])):
+        for path in folder.glob(".bovid/cases/*/*"):
+            os.utime(path, (time.time() - days * 86_400,) * 2)
+        again = TestClient(
+            create_app(bm.Gallery.open(folder), {}, guard.Access()), "http://localhost"
+        )
+        assert [again.get(f"/cases/{key}").status_code for key in keys] == statuses
 
 
 def test_photos_are_served_by_opaque_id_and_without_gps(client, folder):
@@ -96,6 +205,9 @@ def test_photos_are_served_by_opaque_id_and_without_gps(client, folder):
         ),
         ("remove", {"json": {"animal": "nobody"}}, 400),
         ("remove", {"json": {"animal": 1}}, 422),
+        ("remove", {"json": {"animal": "0001", "photo": "1.jpg"}}, 422),
+        ("remove", {"json": {"animal": "0001"}, "params": {"photos": "1.jpg"}}, 422),
+        ("identify", {"files": [("photos", ("a.jpg", b"x"))], "data": {"rate": "1"}}, 422),
         (
             "remove",
             {
@@ -111,7 +223,7 @@ def test_photos_are_served_by_opaque_id_and_without_gps(client, folder):
 )
 def test_bad_requests_get_a_reason(client, path, request_, status):
     response = client.post(f"/api/{path}", **request_)
-    assert (response.status_code, list(response.json())) == (status, ["error"])
+    assert (response.status_code, list(response.json())) == (status, ["error", "code"])
 
 
 @pytest.mark.parametrize(
@@ -138,7 +250,7 @@ def test_a_full_queue_is_refused_at_once(client, views, monkeypatch):
     monkeypatch.setattr(
         bm.Gallery,
         "identify",
-        lambda *photos: (entered.set(), leave.wait(20), identify(*photos))[2],
+        lambda *photos, **given: (entered.set(), leave.wait(20), identify(*photos, **given))[2],
     )
     with ThreadPoolExecutor() as pool:
         first = pool.submit(client.post, "/api/identify", files=files(views(1)))
