@@ -9,16 +9,14 @@ from itertools import islice
 
 import numpy as np
 
+import bovid_match as bm
 from benchmarks.bench import median_ms, percent, queries_of
 from bovid_match import Options, threads
 from bovid_match.evaluation.dataset import Dataset
 from bovid_match.evaluation.measures import classification
 from bovid_match.evaluation.protocol import identify
-from bovid_match.features.orb import Orb
 from bovid_match.matcher.matcher import Matcher
-from bovid_match.matching.ransac import ransac
 from bovid_match.photos.decode import load
-from bovid_match.search.pairs import match_features
 
 ANIMALS = 22
 # Accuracy on its three sets, milliseconds, and precision, recall and F-measure on the mixed one.
@@ -37,7 +35,6 @@ ABLATIONS = {
     (2, True, True): PAPER["paper"][:3],
 }
 KEYPOINTS = (5000, 7500, 10_000, 12_500, 15_000)
-NEAR = 50  # bits; with no filter after it, only such a match is counted
 
 
 def run(bench):
@@ -53,31 +50,17 @@ def run(bench):
         "Tables 2 and 3",
         (_method(name, galleries) for name in (*PAPER, "gms", "embedding", "dense", "hybrid")),
     )
-    counts = {name: _counts(dataset, Orb()) for name, dataset in galleries.items()}
     rows = (
         {"Views": views, "GMS": "on" if gms else "off", "RANSAC": "on" if fit else "off"}
         | {
-            n: _beside(_accuracy(galleries[n], counts[n][:, :views, :, gms + 2 * fit]), own)
-            for n, own in zip(galleries, theirs, strict=True)
+            name: _beside(_accuracy(dataset, views, gms=gms, ransac=fit), own)
+            for (name, dataset), own in zip(galleries.items(), theirs, strict=True)
         }
         for (views, gms, fit), theirs in ABLATIONS.items()
     )
     bench.table("Table 4", rows)
     curves = {
-        name: [
-            (
-                n,
-                _accuracy(
-                    galleries[name],
-                    (
-                        counts[name]
-                        if n == Orb().keypoints
-                        else _counts(galleries[name], Orb(n), False)
-                    )[..., -1],
-                ),
-            )
-            for n in KEYPOINTS
-        ]
+        name: [(count, _accuracy(galleries[name], 2, keypoints=count)) for count in KEYPOINTS]
         for name in ("other day", "mixed")
     }
     bench.table(
@@ -153,31 +136,16 @@ def _method(name, galleries):
     }
 
 
-def _counts(dataset, orb, every_stage=True):
-    """(queries, views, photos, stages): no filter, GMS, RANSAC, both."""
-    enrolled = list(threads.each(lambda own: orb.extract(load(own[1])), dataset.gallery_photos))
-
-    def count(view, other):
-        found = match_features(view, other)
-        alone = ransac(found.points_a, found.points_b).sum() if every_stage else 0
-        return (found.distance < NEAR).sum(), found.gms_mask.sum(), alone, found.inliers
-
-    def ask(query):
-        return [
-            [count(view, other) for other in enrolled]
-            for view in map(orb.extract, map(load, query[1]))
-        ]
-
-    return np.array(list(threads.each(ask, queries_of(dataset))))
-
-
-def _accuracy(dataset, counts):
-    owners, animals = (
-        np.array([a for a, _ in dataset.gallery_photos]),
-        np.array(list(dataset.gallery)),
+def _accuracy(dataset, views, **options):
+    """An animal's score is the sum, over the views, of the count with its best photo."""
+    owners, photos = zip(*dataset.gallery_photos, strict=True)
+    animals, queries = np.array(list(dataset.gallery)), queries_of(dataset)
+    asked = [photo for query in queries for photo in query.photos[:views]]
+    counts = bm.similarity(asked, photos, preset="paper", **options).reshape(
+        len(queries), views, -1
     )
-    totals = np.array([counts[..., owners == animal].max(axis=2).sum(axis=1) for animal in animals])
-    return percent(animals[totals.argmax(axis=0)] == [animal for animal, _ in queries_of(dataset)])
+    totals = np.array([counts[..., np.equal(owners, a)].max(axis=2).sum(axis=1) for a in animals])
+    return percent(animals[totals.argmax(axis=0)] == [query.animal for query in queries])
 
 
 def _beside(ours, theirs):

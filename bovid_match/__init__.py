@@ -22,6 +22,7 @@ from bovid_match.errors import (
 
 if TYPE_CHECKING:
     from bovid_match.evaluation.evaluate import evaluate
+    from bovid_match.evaluation.matrices import embed, similarity
     from bovid_match.gallery.gallery import Gallery, verify
     from bovid_match.gallery.grouping import group
     from bovid_match.gallery.herd import Animal
@@ -66,11 +67,13 @@ __all__ = [
     "Sighting",
     "TakenError",
     "TrainingError",
+    "embed",
     "evaluate",
     "gms",
     "group",
     "match_pair",
     "nearest",
+    "similarity",
     "verify",
 ]
 
@@ -86,6 +89,8 @@ _MODULES = {
     "Options": "options",
     "PairMatch": "search.pairs",
     "Result": "matcher.result",
+    "embed": "evaluation.matrices",
+    "similarity": "evaluation.matrices",
     "evaluate": "evaluation.evaluate",
     "gms": "matching.gms",
     "group": "gallery.grouping",

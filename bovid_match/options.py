@@ -11,6 +11,13 @@ from bovid_match.errors import OptionError
 
 METHODS = ("hybrid", "gms", "dense", "embedding", "orb", "sift", "surf")
 PRESETS = ("paper",)
+SPLITS = {
+    "day": "by day, with each animal's first day enrolled",
+    "random": "at random, so queries may be from the day of the enrolment",
+    "name": "in halves by name, so queries may be from the day of the enrolment",
+    "given": "as given",
+}
+MAX_KEYPOINTS = 100_000
 MAX_VIEWS = 32
 Box = Sequence[float]  # left, top, right, bottom
 
@@ -34,6 +41,9 @@ class Options:
     crop: bool = True
     box: Box | str | Sequence[Box | str | None] | None = None
     detector: str | os.PathLike[str] | None = None
+    keypoints: int | None = None
+    gms: bool = True
+    ransac: bool = True
 
     def __post_init__(self) -> None:
         for name, allowed in (("method", METHODS), ("preset", PRESETS)):
@@ -52,6 +62,14 @@ class Options:
             raise OptionError("the paper preset is the method gms, without rotation or scale")
         if (self.rotation or self.scale) and method not in ("gms", "hybrid"):
             raise OptionError("rotation and scale apply only to the methods gms and hybrid")
+        if self.is_ablated and method != "gms":
+            raise OptionError(
+                "keypoints, gms and ransac apply only to the method gms and the paper preset"
+            )
+        if self.keypoints is not None and not 1 <= self.keypoints <= MAX_KEYPOINTS:
+            raise OptionError(
+                f"keypoints must be from 1 to {MAX_KEYPOINTS:,}, not {self.keypoints}"
+            )
         if self.model is not None and method not in ("embedding", "hybrid"):
             raise OptionError("a model applies only to the methods embedding and hybrid")
         if self.model is None and (
@@ -68,6 +86,10 @@ class Options:
     @property
     def method_name(self) -> str:
         return self.method or ("gms" if self.preset else "hybrid")
+
+    @property
+    def is_ablated(self) -> bool:
+        return self.keypoints is not None or not (self.gms and self.ransac)
 
     @property
     def boxes(self) -> list[Box | None]:

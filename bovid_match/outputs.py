@@ -10,6 +10,7 @@ from bovid_match.errors import OptionError
 PAGE = (".html", ".htm")
 PLOT = (".png", ".svg", ".pdf")
 TABLE = (".xlsx", ".csv")
+VECTORS = (".npz",)
 MODEL = (".onnx",)
 # An earlier page or plot may be replaced. Each says what made it, near its start or its end.
 _OUR_MARKS = (b"Made by bovid-match", b"Matplotlib")
@@ -20,7 +21,9 @@ def checked(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
     """Where the file will go. Call it before the long part as well as to write."""
     target = Path(os.path.realpath(path))
     if target.exists() and not _is_replaceable(target):
-        problem = "it exists already" + ", and is no earlier report or plot" * (suffixes != TABLE)
+        problem = "it exists already" + ", and is no earlier report or plot" * (
+            suffixes not in (TABLE, VECTORS)
+        )
     elif Path(path).suffix.lower() not in suffixes:
         problem = f"its name must end in {' or '.join(suffixes)}"
     elif not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):

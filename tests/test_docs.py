@@ -47,7 +47,11 @@ def files(tmp_path, monkeypatch):
 def test_python(code):
     names = {}
     exec(code, names)
-    assert names["result"].animal == "0002"
+    assert (
+        names["found"].method == "outside"
+        if "evaluate(" in code
+        else names["result"].animal == "0002"
+    )
 
 
 @pytest.mark.parametrize("code", examples("sh"))

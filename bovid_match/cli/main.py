@@ -11,7 +11,7 @@ import click
 
 from bovid_match.cli import lists, matching, records, sightings
 from bovid_match.cli.console import StderrHandler, printable
-from bovid_match.cli.evaluate import evaluate
+from bovid_match.cli.evaluate import embed, evaluate
 from bovid_match.cli.serve import serve
 from bovid_match.cli.train import train
 from bovid_match.errors import BovidError, OptionError
@@ -65,6 +65,7 @@ def gallery() -> None:
         gallery,
         lists.duplicates,
         evaluate,
+        embed,
         train,
         serve,
     ],

@@ -51,6 +51,13 @@ _METHOD_OPTIONS = [
     ),
     click.option("--rotation", is_flag=True, help="Let GMS try 8 rotations."),
     click.option("--scale", is_flag=True, help="Let GMS try 5 scales."),
+    click.option("--keypoints", type=int, help="For gms.  [default: 10000]"),
+    click.option(
+        "--no-gms", "gms", flag_value=False, default=True, help="Leave that stage of gms out."
+    ),
+    click.option(
+        "--no-ransac", "ransac", flag_value=False, default=True, help="Leave that stage of gms out."
+    ),
     click.option("--model", type=PATH, metavar="FILE.onnx", help="Your own embedding model."),
     click.option(
         "--model-size",

@@ -1,33 +1,45 @@
-"""Split a labelled folder into enrolled photos and queries."""
+"""Split labelled photos into those that are enrolled and the queries."""
 
 import logging
 import os
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from bovid_match import threads
-from bovid_match.errors import GalleryError, PhotoError
+import numpy as np
+
+from bovid_match.errors import GalleryError, OptionError
+from bovid_match.evaluation import labels
+from bovid_match.evaluation.labels import Labelled, Source
 from bovid_match.evaluation.protocol import Query
 from bovid_match.gallery import folder
-from bovid_match.photos.decode import load, taken_at
-from bovid_match.photos.files import natural
+from bovid_match.options import MAX_VIEWS, SPLITS
+from bovid_match.tables.roles import Columns
+from bovid_match.tables.table import TableSource
+from bovid_match.wording import counted
 
 log = logging.getLogger(__name__)
 
 _VIEW_LETTER = re.compile(r"(?<=.)_[a-z]$", re.IGNORECASE)
+Parts = tuple[list[Labelled], list[list[Labelled]]]  # enrolled, and groups to draw queries from
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """By animal. A query is a list of views; one whose animal is not in `gallery` is a stranger."""
+    """By animal. A query is a list of views; one whose animal is not in `gallery` is a stranger.
 
-    gallery: dict[str, list[Path]]
-    queries: dict[str, list[list[Path]]]
+    `listed` are all the photos that were given, in their order, the unreadable ones too.
+    """
+
+    gallery: dict[str, list[Source]]
+    queries: dict[str, list[list[Source]]]
+    split: str = "given"
+    listed: Sequence[Labelled] = field(default=(), repr=False)
 
     @property
-    def gallery_photos(self) -> list[tuple[str, Path]]:
+    def gallery_photos(self) -> list[tuple[str, Source]]:
         return [(animal, photo) for animal, own in self.gallery.items() for photo in own]
 
     def all_queries(self, views: int | None = None) -> list[Query]:
@@ -37,58 +49,116 @@ class Dataset:
 
 def labelled_photos(root: str | os.PathLike[str]) -> dict[str, list[Path]]:
     """Each animal's readable photos, in natural order and without repeats."""
-    listing = folder.scan(Path(root))
-
-    def identity(file: folder.PhotoFile) -> str | None:
-        try:
-            return load(Path(root, file.path)).digest
-        except PhotoError as error:
-            listing.problems.append(str(error))
-            return None
-
-    files = sorted(listing.files, key=lambda f: (f.animal, natural(f.path)))
-    photos: dict[str, dict[str, Path]] = defaultdict(dict)
-    for file, digest in zip(files, threads.each(identity, files), strict=True):
-        if digest:
-            photos[file.animal].setdefault(digest, Path(root, file.path))
-    for problem in sorted(listing.problems):
-        log.warning("left out: %s", problem)
-    return {animal: list(own.values()) for animal, own in photos.items()}
+    photos = _by_animal(labels.readable(labels.in_folder(Path(root))))
+    return {animal: [own.path for own in group] for animal, group in photos.items()}
 
 
-def read_dataset(root: str | os.PathLike[str]) -> Dataset:
-    if Path(root, "gallery").is_dir() and Path(root, "queries").is_dir():
-        asked = labelled_photos(Path(root, "queries"))
-        dataset = Dataset(
-            labelled_photos(Path(root, "gallery")), {a: _by_name(p) for a, p in asked.items()}
+def read_dataset(
+    source: TableSource,
+    split: str | None = None,
+    views: int | None = None,
+    root: str | os.PathLike[str] | None = None,
+    columns: Columns | None = None,
+    sheet: str | None = None,
+) -> Dataset:
+    """From a folder or a table. Queries have two `views`, or in queries/ those that share a name."""
+    if split not in (None, *SPLITS) or not 1 <= (views or 1) <= MAX_VIEWS:
+        raise OptionError(
+            f"the split is one of {', '.join(SPLITS)}, and views run from 1 to {MAX_VIEWS}"
         )
-    else:
-        halves = {animal: _split(photos) for animal, photos in labelled_photos(root).items()}
-        dataset = Dataset(
-            {a: h[0] for a, h in halves.items()}, {a: h[1] for a, h in halves.items() if h[1]}
-        )
+    is_folder = isinstance(source, str | os.PathLike) and not os.path.isfile(source)
+    listed = (
+        labels.in_folders(Path(source))
+        if is_folder
+        else labels.in_table(source, root, columns, sheet)
+    )
+    animals = _by_animal(labels.readable(listed))
+    split = split or _default(animals.values(), is_folder)
+    if split == "day" and (
+        undated := sum(not own.day for group in animals.values() for own in group)
+    ):
+        log.warning("left out: %s with no date", counted(undated, "photo"))
+    parts = {animal: _SPLITTERS[split](own) for animal, own in animals.items()}
+    size, is_named = views or 2, is_folder and split == "given" and views is None
+    dataset = Dataset(
+        {animal: [own.source for own in kept] for animal, (kept, _) in parts.items() if kept},
+        {
+            animal: [
+                [own.source for own in query]
+                for group in groups
+                for query in (_by_name(group) if is_named else _in_runs(group, size))
+            ]
+            for animal, (_, groups) in parts.items()
+            if any(groups)
+        },
+        split,
+        listed,
+    )
     if len(dataset.gallery.keys() & dataset.queries.keys()) < 2:
+        needs = {"day": "dated photos from two days", "given": "gallery and query photos"}
+        hint = f": {folder.LAYOUT}" if is_folder else ""
         raise GalleryError(
-            f"evaluating {root} takes two animals with two photos each: {folder.LAYOUT}"
+            f"evaluating takes two animals with {needs.get(split, 'two photos')} each{hint}"
         )
     return dataset
 
 
-def _by_name(photos: list[Path]) -> list[list[Path]]:
+def _by_animal(photos: Iterable[Labelled]) -> dict[str, list[Labelled]]:
+    return dict(sorted(_grouped(photos, lambda own: own.animal).items()))
+
+
+def _grouped(
+    photos: Iterable[Labelled], key: Callable[[Labelled], str]
+) -> dict[str, list[Labelled]]:
+    groups = defaultdict(list)
+    for own in photos:
+        groups[key(own)].append(own)
+    return dict(groups)
+
+
+def _default(animals: Iterable[Sequence[Labelled]], is_folder: bool) -> str:
+    """By day wherever that can be done, unless the folders gallery/ and queries/ say otherwise."""
+    groups = list(animals)
+    is_given = any(own.side for group in groups for own in group)
+    spanning = sum(len({own.day for own in group} - {None}) > 1 for group in groups)
+    if spanning >= 2 and not (is_given and is_folder):
+        return "day"
+    return "given" if is_given else "name" if is_folder else "random"
+
+
+def _by_day(photos: Sequence[Labelled]) -> Parts:
+    days = sorted(_grouped((own for own in photos if own.day), lambda own: str(own.day)).items())
+    return days[0][1] if days else [], [group for _, group in days[1:]]
+
+
+def _as_given(photos: Sequence[Labelled]) -> Parts:
+    asked = _grouped((own for own in photos if own.side == "queries"), lambda own: str(own.day))
+    return [own for own in photos if own.side == "gallery"], list(asked.values())
+
+
+def _in_halves(photos: Sequence[Labelled]) -> Parts:
+    half = (len(photos) + 1) // 2
+    return list(photos[:half]), [list(photos[half:])]
+
+
+def _at_random(photos: Sequence[Labelled]) -> Parts:
+    """The order of a table's rows has no say."""
+    ordered = sorted(photos, key=lambda own: str(own.source))
+    rng = np.random.default_rng(list(photos[0].animal.encode(errors="replace")))
+    return _in_halves([ordered[number] for number in rng.permutation(len(ordered))])
+
+
+def _by_name(photos: Sequence[Labelled]) -> list[list[Labelled]]:
     """7_a.jpg and 7_b.jpg are views of one query."""
-    queries = defaultdict(list)
-    for photo in photos:
-        queries[photo.parent, _VIEW_LETTER.sub("", photo.stem)].append(photo)
-    return list(queries.values())
+    return list(
+        _grouped(
+            photos, lambda own: f"{own.path.parent}/{_VIEW_LETTER.sub('', own.path.stem)}"
+        ).values()
+    )
 
 
-def _split(photos: list[Path]) -> tuple[list[Path], list[list[Path]]]:
-    """Enrol the first day if the camera dated the photos, else the first half. Ask in twos."""
-    days = [str(time.date()) if time else "" for time in map(taken_at, photos)]
-    if all(days) and len(set(days)) > 1:
-        groups = [
-            [p for p, d in zip(photos, days, strict=True) if d == day] for day in sorted(set(days))
-        ]
-    else:
-        groups = [photos[: (len(photos) + 1) // 2], photos[(len(photos) + 1) // 2 :]]
-    return groups[0], [group[i : i + 2] for group in groups[1:] for i in range(0, len(group), 2)]
+def _in_runs(photos: list[Labelled], size: int) -> list[list[Labelled]]:
+    return [photos[start : start + size] for start in range(0, len(photos), size)]
+
+
+_SPLITTERS = {"day": _by_day, "given": _as_given, "name": _in_halves, "random": _at_random}

@@ -1,8 +1,9 @@
-"""Measure a method on a labelled folder: identification by the protocol, and pairs."""
+"""Measure a method on labelled photos: identification by the protocol, and pairs."""
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,47 +12,98 @@ import numpy as np
 from bovid_match import threads
 from bovid_match.evaluation import measures
 from bovid_match.evaluation.dataset import Dataset, read_dataset
+from bovid_match.evaluation.labels import Source
 from bovid_match.evaluation.measures import over_animals, share
+from bovid_match.evaluation.outside import Outside
 from bovid_match.evaluation.pairs import cross_validated, draw_pairs
-from bovid_match.evaluation.protocol import Outcome, Outcomes, identify_all
+from bovid_match.evaluation.protocol import Outcome, Outcomes, ask_all, identify_all
 from bovid_match.features.thumbnail import BARE_THUMBNAILS
 from bovid_match.matcher.matcher import Matcher
 from bovid_match.matcher.result import Result
 from bovid_match.options import Options
 from bovid_match.progress import Progress, silent
-from bovid_match.results.evaluation import Estimate, Evaluation
+from bovid_match.results.evaluation import Asked, Estimate, Evaluation
 from bovid_match.search.copies import shared_detail
+from bovid_match.search.enrolled import Enrolled
+from bovid_match.tables.roles import Columns
+from bovid_match.tables.table import TableSource
 
 log = logging.getLogger(__name__)
 
+_Paired = tuple[np.ndarray, np.ndarray, np.ndarray]  # scores, whether one animal, the first animal
 _NEAR_IDENTICAL = 0.5  # correlation of fine detail; photos from different days stay near 0
 _LONGEST_CMC = 50  # ranks
 _MISTAKES = 12  # that are kept for a report
 
 
 def evaluate(
-    folder: str | os.PathLike[str],
+    folder: TableSource,
     *,
+    split: str | None = None,
+    views: int | None = None,
+    root: str | os.PathLike[str] | None = None,
+    columns: Columns | None = None,
+    sheet: str | None = None,
+    scores: Any = None,
     pairs_across: bool = False,
     progress: Progress = silent,
     **options: Any,
 ) -> Evaluation:
-    """Measure a method on `folder`: gallery/ and queries/, or one subfolder for each animal.
+    """Measure a method, or someone else's matrix of `scores`, on a labelled folder or table.
 
-    With `pairs_across`, each pair joins a gallery photo and a query photo. Nothing is written.
+    With `pairs_across`, and under the split by day, each pair joins a gallery photo and a query
+    photo. Nothing is written.
     """
-    matcher, dataset = Matcher(Options(**options)), read_dataset(folder)
+    matcher = Matcher(Options(**options))
+    dataset = read_dataset(folder, split, views, root, columns, sheet)
+    across = pairs_across or dataset.split == "day"
+    if scores is not None:
+        outside = Outside(scores, dataset)
+        outcomes = ask_all(outside.asker, outside.enrolled, dataset.all_queries(), progress)
+        paired = _score_pairs(
+            lambda a, b: outside.between([a], [b]).item(),
+            dataset,
+            across or not outside.is_square,
+            progress,
+        )
+        return _summary(
+            "outside", dataset, outside.enrolled, outcomes, paired, matcher.options.false_match_rate
+        )
+
     enrolled = matcher.enrol(dataset.gallery_photos)
     outcomes = identify_all(matcher, enrolled, dataset.all_queries(), progress)
-    closed = outcomes.closed
-    if twins := sum(threads.each(partial(_has_twin, matcher), closed)):
+    if twins := sum(threads.each(partial(_has_twin, matcher), outcomes.closed)):
         log.warning(
             "%d of %d queries have a near-identical frame in the gallery: expect worse on another day",
             twins,
-            len(closed),
+            len(outcomes.closed),
         )
-    scores, same, pair_animals = _score_pairs(matcher, dataset, pairs_across, progress)
+    paired = _score_pairs(partial(_as_a_claim, matcher), dataset, across, progress)
+    found = _summary(
+        matcher.options.method_name,
+        dataset,
+        enrolled,
+        outcomes,
+        paired,
+        matcher.options.false_match_rate,
+    )
+    return replace(
+        found,
+        counts=found.counts | {"near_identical": twins},
+        mistakes=_mistakes(matcher, outcomes),
+    )
 
+
+def _summary(
+    method: str,
+    dataset: Dataset,
+    enrolled: Enrolled,
+    outcomes: Outcomes,
+    paired: _Paired,
+    rate: float,
+) -> Evaluation:
+    closed, (scores, same, pair_animals) = outcomes.closed, paired
+    never_enrolled = [own for own in outcomes.strangers if own.gallery is enrolled]
     numbers = {animal: number for number, animal in enumerate([*enrolled.animals, None])}
     truth = np.array([numbers[own.query.animal] for own in closed])
     called = np.array([numbers[own.first] for own in closed])
@@ -62,12 +114,11 @@ def evaluate(
         "queries": len(closed),
         "strangers": len(outcomes.strangers),
         "pairs": len(same),
-        "near_identical": twins,
     }
     return Evaluation(
-        matcher.options.method_name,
+        method,
         counts,
-        outcomes.rates(matcher.options.false_match_rate) | _classification(truth, called, truth),
+        outcomes.rates(rate) | _classification(truth, called, truth),
         _pair_measures(scores, same, pair_animals),
         [
             (k, float((ranks <= k).mean()))
@@ -75,8 +126,16 @@ def evaluate(
         ],
         measures.trade_off(*outcomes.open_set_scores),
         measures.trade_off(scores[same], scores[~same]),
-        _mistakes(matcher, outcomes),
+        dataset.split,
+        [_asked(own) for own in (*closed, *never_enrolled)],
     )
+
+
+def _asked(own: Outcome) -> Asked:
+    score, own_score = (float(v) if np.isfinite(v) else None for v in (own.score, own.own_score))
+    rank = int(own.rank) if np.isfinite(own.rank) else None
+    photos = tuple(map(str, own.query.photos))
+    return Asked(own.query.animal, photos, own.first, score, own_score, rank, own.verdict)
 
 
 def _has_twin(matcher: Matcher, outcome: Outcome) -> bool:
@@ -112,23 +171,23 @@ def _classification(
     }
 
 
+def _as_a_claim(matcher: Matcher, asked: Source, reference: Source) -> float:
+    enrolled = matcher.enrol([("", reference)])
+    evidence = matcher.method.compare(matcher.views([asked]), enrolled).evidence
+    return float(matcher.decide(evidence, enrolled.animals, 0).log_odds[0])
+
+
 def _score_pairs(
-    matcher: Matcher, dataset: Dataset, across: bool, progress: Progress
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pair's log odds as a one-photo claim, whether it is true, and its first animal."""
+    score: Callable[[Source, Source], float], dataset: Dataset, across: bool, progress: Progress
+) -> _Paired:
     photos = [(animal, photo, False) for animal, photo in dataset.gallery_photos]
     photos += [
         (a, photo, True) for a, own in dataset.queries.items() for views in own for photo in views
     ]
     animals, paths, sides = zip(*photos, strict=True)
     pairs, same = draw_pairs(animals, sides if across else None)
-
-    def score(pair: np.ndarray) -> float:
-        enrolled = matcher.enrol([("", paths[pair.min()])])
-        evidence = matcher.method.compare(matcher.views([paths[pair.max()]]), enrolled).evidence
-        return float(matcher.decide(evidence, enrolled.animals, 0).log_odds[0])
-
-    scores = np.array(list(progress(threads.each(score, pairs), len(pairs), "Scoring pairs")))
+    scored = threads.each(lambda pair: score(paths[pair.max()], paths[pair.min()]), pairs)
+    scores = np.array(list(progress(scored, len(pairs), "Scoring pairs")))
     return scores, same, np.array(animals)[pairs[:, 0]]
 
 

@@ -1,7 +1,8 @@
 """The one protocol behind `evaluate`, the benchmarks and the accuracy tests."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,17 +31,18 @@ class Query(NamedTuple):
 class Outcome:
     """One query against one gallery. `score` is the log odds of the animal that came `first`.
 
-    `rank` is that of the query's own animal, and infinite for a stranger. `shortlisted` says that
-    this animal had a close match.
+    `rank` and `own_score` are those of the query's own animal, and infinite for a stranger.
+    `shortlisted` says that this animal had a close match. Outside scores give no `verdict`.
     """
 
     query: Query
     gallery: Enrolled = field(repr=False)
-    verdict: Verdict = "review"
+    verdict: Verdict | None = "review"
     first: str | None = None
     score: float = -np.inf
     rank: float = np.inf
     shortlisted: bool = False
+    own_score: float = -np.inf
 
     @property
     def is_stranger(self) -> bool:
@@ -77,10 +79,14 @@ class Outcomes:
             return share(np.array(hits), np.array([own.query.animal for own in outcomes]))
 
         closed, known, strangers = self.closed, self.known, self.strangers
-        return {
+        ranking = {
             "rank1": among(closed, [own.rank == 1 for own in closed]),
             "rank5": among(closed, [own.rank <= 5 for own in closed]),
             "dir": over_animals(identified, animals),
+        }
+        if closed[0].verdict is None:
+            return ranking
+        return ranking | {
             "found": among(known, [own.verdict == "match" and own.rank == 1 for own in known]),
             "misnamed": among(known, [own.verdict == "match" and own.rank > 1 for own in known]),
             "turned_away": among(known, [own.verdict == "unknown" for own in known]),
@@ -91,6 +97,20 @@ class Outcomes:
 
 def identify_all(
     matcher: Matcher, enrolled: Enrolled, queries: Sequence[Query], progress: Progress = silent
+) -> Outcomes:
+    def asker(query: Query) -> Callable[[Enrolled], Outcome]:
+        return partial(
+            identify, matcher, query=query, views=matcher.usable(matcher.views(query.photos))
+        )
+
+    return ask_all(asker, enrolled, queries, progress)
+
+
+def ask_all(
+    asker: Callable[[Query], Callable[[Enrolled], Outcome]],
+    enrolled: Enrolled,
+    queries: Sequence[Query],
+    progress: Progress = silent,
 ) -> Outcomes:
     """Ask each query of the whole gallery, and with each third of the queries' animals removed.
 
@@ -104,9 +124,8 @@ def identify_all(
     ]
 
     def ask(query: Query) -> list[Outcome]:
-        views = matcher.usable(matcher.views(query.photos))
         galleries = [enrolled, *thirds] if query.animal in enrolled.animals else [enrolled]
-        return [identify(matcher, gallery, query, views) for gallery in galleries]
+        return list(map(asker(query), galleries))
 
     asked = list(progress(threads.each(ask, queries), len(queries), "Identifying"))
     open_set = [own for whole, *rest in asked for own in rest or [whole]]
@@ -127,13 +146,21 @@ def identify(
     comparison = matcher.method.search(views, gallery)
     decision = matcher.conclude(comparison, gallery)
     first, rank, shortlisted = decision.order[0], np.inf, False
+    own_score = -np.inf
     if query.animal in gallery.animals:
         own = gallery.animals.index(query.animal)
         rank = 1 + decision.order.tolist().index(own)
-        shortlisted = own in comparison.shortlist
+        shortlisted, own_score = own in comparison.shortlist, decision.log_odds[own]
     score = decision.log_odds[first]
     return Outcome(
-        query, gallery, decision.verdict, gallery.animals[first], score, rank, shortlisted
+        query,
+        gallery,
+        decision.verdict,
+        gallery.animals[first],
+        score,
+        rank,
+        shortlisted,
+        own_score,
     )
 
 

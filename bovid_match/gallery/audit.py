@@ -30,6 +30,7 @@ from bovid_match.search.copies import is_copy
 
 FORMAT_VERSION = 1
 _SUSPECTS = 8  # earlier photos of the animal that are searched for a copy, most alike first
+_UNNAMED_FOR = timedelta(days=1)
 _CLOCKS_DIFFER = timedelta(days=1)  # by time zones, and by being set carelessly
 
 
@@ -178,13 +179,22 @@ def _entry(result: Result, file: str | None) -> Change:
 
 
 def _is_another(earlier: Change, entry: Change) -> bool:
-    """By name. Two queries that are named after their files are one if those are one file."""
+    """By name. Two queries that are named after their files are one if those are one file.
+
+    Phones give all uploads one name, so such a name holds only for a day.
+    """
+    details, age = (
+        entry.details,
+        datetime.fromisoformat(entry.time) - datetime.fromisoformat(earlier.time),
+    )
+    if not details["file"] and details["query"] in details["files"] and age > _UNNAMED_FOR:
+        return True
     field = "file" if earlier.details.get("file") and entry.details["file"] else "query"
     return bool(earlier.details[field] != entry.details[field])
 
 
 def _claims_another(earlier: Change, entry: Change) -> bool:
-    """Phones give all photos one name, which must not let one photo pass for two animals."""
+    """Whatever its name, one photo may not pass for two animals."""
     return _passes(entry) and _passes(earlier) and earlier.animal != entry.animal
 
 

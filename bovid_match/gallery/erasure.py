@@ -108,7 +108,7 @@ def _about(changes: Sequence[Change], ours: Mapping[str, set[str]]) -> tuple[set
     pictured = {own.key for own in changes if own.details.get("closest") in ours[own.key]}
     pictured.update(own.details["case"] for own in named if "case" in own.details)
     keys = {own.key for own in named}
-    keys.update(own.key for own in changes if own.details.get("from") in ours[own.key])
+    keys.update(own.key for own in changes if own.action in ("rename", "unmerge") and ours[own.key])
     keys.update(own.key for own in changes if own.key in pictured and own.animal is None)
     keys |= {own.key for own in changes if own.details.get("case") in keys}
     return keys, keys | pictured

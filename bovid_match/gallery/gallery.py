@@ -332,9 +332,11 @@ class Gallery(Register):
     def _vetter(self, options: dict[str, Any], effort: Effort | None = None) -> Matcher:
         """With no thresholds nothing would ever be found wrong, so the default method stands in."""
         matcher = self._matcher(options, effort)
-        if matcher.is_calibrated or matcher.options.model is None:
+        if matcher.is_calibrated or not (matcher.options.model or matcher.options.is_ablated):
             return matcher
-        warn_once("this model has no thresholds yet, so the default method does the checking")
+        warn_once(
+            "there are no thresholds for these options yet, so the default method does the checking"
+        )
         kept = ("false_match_rate", "crop", "box", "detector")
         return self._matcher({name: options[name] for name in kept if name in options}, effort)
 

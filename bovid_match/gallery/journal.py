@@ -37,6 +37,11 @@ def new_key() -> str:
     return f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{secrets.token_hex(2)}"
 
 
+def time_of(key: str) -> str:
+    """In ISO 8601."""
+    return f"{key[:4]}-{key[4:6]}-{key[6:11]}:{key[11:13]}:{key[13:15]}+00:00"
+
+
 @dataclass(frozen=True)
 class Change:
     """One entry of the log. `photos` are where they lie afterwards, and `notes` are for the user."""
@@ -50,9 +55,7 @@ class Change:
 
     @property
     def time(self) -> str:
-        """In ISO 8601."""
-        key = self.key
-        return f"{key[:4]}-{key[4:6]}-{key[6:11]}:{key[11:13]}:{key[13:15]}+00:00"
+        return time_of(self.key)
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"time": self.time}

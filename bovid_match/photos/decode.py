@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -77,13 +77,26 @@ class Upload:
     data: bytes = field(repr=False)
 
 
-PhotoSource = str | os.PathLike[str] | bytes | Upload | Image.Image | np.ndarray | Photo
+@dataclass(frozen=True)
+class Marked:
+    """A file, of which only the head in `box` is meant."""
+
+    path: Path
+    box: tuple[int, int, int, int]
+
+    def __str__(self) -> str:
+        return with_box(str(self.path.with_suffix("")), self.box) + self.path.suffix
+
+
+PhotoSource = str | os.PathLike[str] | bytes | Upload | Marked | Image.Image | np.ndarray | Photo
 
 
 def load(source: PhotoSource, name: str = "photo", side: float = WORKING_SIDE) -> Photo:
     """Decode a path, the bytes of a file, a PIL image or an RGB array. A path is its own `name`."""
     if isinstance(source, Photo):
         return source
+    if isinstance(source, Marked):
+        return replace(load(source.path, side=side), name=str(source), box=source.box)
     if isinstance(source, Upload):
         name, source = source.name, source.data
     if not isinstance(source, str | os.PathLike | bytes | Image.Image | np.ndarray):

@@ -18,7 +18,7 @@ import numpy as np
 
 from bovid_match import outputs, threads
 from bovid_match.errors import PhotoError
-from bovid_match.options import Options
+from bovid_match.options import SPLITS, Options
 from bovid_match.photos.decode import encoded
 from bovid_match.photos.framing import Framer
 from bovid_match.reports import pictures, reasoning
@@ -113,6 +113,7 @@ def evaluation(found: Evaluation, name: str) -> str:
         "evaluation",
         found=found,
         name=name,
+        split=SPLITS[found.split],
         curves=curves,
         cases=list(threads.each(_case, found.mistakes)),
     )

@@ -19,6 +19,22 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Asked:
+    """One query against the whole gallery. `score` is that of the animal that came `first`.
+
+    `own_score` and `rank` are those of its own animal, and None for a stranger.
+    """
+
+    animal: str
+    photos: tuple[str, ...]
+    first: str | None
+    score: float | None
+    own_score: float | None
+    rank: int | None
+    verdict: str | None
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """Shares run from 0 to 1. The curves are (rank, share) and (false rate, true rate) points."""
 
@@ -29,6 +45,8 @@ class Evaluation:
     cmc: Curve
     identification_rate: Curve
     roc: Curve
+    split: str
+    queries: Sequence[Asked] = field(repr=False)
     mistakes: Sequence[Answer] = field(default=(), compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:

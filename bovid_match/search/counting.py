@@ -32,6 +32,21 @@ class GmsCount:
         return inliers + _TIE_BREAK * int(found.gms_mask.sum())
 
 
+@dataclass(frozen=True)
+class AblatedCount(GmsCount):
+    """The paper's Table 4. With neither stage, every point has a match, so only near ones count."""
+
+    gms: bool = True
+    ransac: bool = True
+    near: int = 50  # bits
+
+    def __call__(self, query: Features, other: Features) -> float:
+        found = match_features(query, other, self.rotation, self.scale, self.gms, self.ransac)
+        kept = found.ransac_mask if self.gms or self.ransac else found.distance < self.near
+        count = len(np.unique(found.index[kept])) if self.distinct else int(kept.sum())
+        return count + _TIE_BREAK * int(found.gms_mask.sum())
+
+
 def ratio_count(query: Features, other: Features) -> float:
     kept = ratio_matches(query.descriptors, other.descriptors)
     return len(kept) + _TIE_BREAK * len(np.unique(kept))

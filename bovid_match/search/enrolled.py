@@ -58,7 +58,9 @@ class Describer:
         return (self.key(RECORDS), *map(self.key, self.extractors))
 
     def describe(self, photo: Photo, keys: Collection[str]) -> dict[str, Packable]:
-        view = self.framer.view(photo)
+        return self.of_view(self.framer.view(photo), keys)
+
+    def of_view(self, view: View, keys: Collection[str]) -> dict[str, Packable]:
         found = {self.key(e): extracted(e, view) for e in self.extractors if self.key(e) in keys}
         return found | (
             {self.key(RECORDS): PhotoRecord.of(view)} if self.key(RECORDS) in keys else {}

@@ -99,3 +99,15 @@ class Comparison:
         """The row that stands for an animal, for these views."""
         values = np.atleast_2d(self.leading[views, rows.start : rows.stop])
         return rows[values.max(axis=0).argmax()]
+
+
+def photo_by_photo(
+    comparison: Comparison, branches: Sequence[Branch], rows: Sequence[int]
+) -> Evidence:
+    """As if each of these photos were an animal enrolled alone. A branch that was not run found nothing."""
+    found = dict(zip(comparison.evidence.branches, comparison.by_photo[..., rows], strict=True))
+    shape = comparison.evidence.views, len(rows)
+    values = np.array([found.get(branch, np.full(shape, branch.nothing)) for branch in branches])
+    return Evidence(
+        branches, values, np.ones(len(rows)), comparison.evidence.boldness, np.ones(shape, bool)
+    )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bovid_match import threads
-from bovid_match.features.base import Extractor, extracted, stacked
+from bovid_match.features.base import KEYPOINTS, Extractor, extracted, stacked
 from bovid_match.features.embedding import Compact, Embedding
 from bovid_match.features.orb import Orb
 from bovid_match.features.sift import Sift
@@ -23,7 +23,7 @@ from bovid_match.search.branch import Branch
 from bovid_match.search.branches import BRANCHES
 from bovid_match.search.branches.embedding import EmbeddingBranch
 from bovid_match.search.cascade import Cascade, scanned
-from bovid_match.search.counting import CountBranch, GmsCount
+from bovid_match.search.counting import AblatedCount, CountBranch, GmsCount
 from bovid_match.search.enrolled import Enrolled
 from bovid_match.search.evidence import Comparison, Evidence
 from bovid_match.search.settings import EXHAUSTIVE, SEARCH, UNTILTED, Effort
@@ -42,13 +42,8 @@ class Method:
     @classmethod
     def of(cls, options: Options, effort: Effort | None = None) -> "Method":
         match name := options.method_name:
-            case "gms" if options.preset:
-                counting = CountBranch(Orb(), GmsCount(distinct=False))
-                return cls("gms-paper", (counting,), hides_shared=False)
             case "gms":
-                return cls(
-                    name, (CountBranch(Orb(), GmsCount(True, options.rotation, options.scale)),)
-                )
+                return cls._of_gms(options)
             case "orb":
                 return cls(name, (CountBranch(Orb()),))
             case "sift":
@@ -64,6 +59,20 @@ class Method:
             EXHAUSTIVE if options.exhaustive else effort or Effort(),
         )
 
+    @classmethod
+    def _of_gms(cls, options: Options) -> "Method":
+        """An ablation has a name of its own, and so none of the bundled thresholds."""
+        name, orb = "gms-paper" if options.preset else "gms", Orb(options.keypoints or KEYPOINTS)
+        count = GmsCount(not options.preset, options.rotation, options.scale)
+        if not (options.gms and options.ransac):
+            count = AblatedCount(**vars(count), gms=options.gms, ransac=options.ransac)
+        name += (
+            f"-{orb.keypoints}" * (orb != Orb())
+            + "-no-gms" * (not options.gms)
+            + "-no-ransac" * (not options.ransac)
+        )
+        return cls(name, (CountBranch(orb, count),), hides_shared=not options.preset)
+
     @property
     def extractors(self) -> Sequence[Extractor[Any]]:
         """What it needs of each enrolled photo."""
@@ -72,6 +81,10 @@ class Method:
 
     def without(self, *names: str) -> "Method":
         return replace(self, branches=tuple(b for b in self.branches if b.name not in names))
+
+    def herdless(self) -> "Method":
+        """For comparing photo with photo, where the others are no herd of other animals."""
+        return self.without(*(branch.name for branch in self.branches if branch.needs_herd))
 
     def search(
         self, views: Sequence[View], enrolled: Enrolled, claimed: int | None = None

@@ -39,15 +39,26 @@ class PairMatch:
 
 
 def match_features(
-    a: Features, b: Features, rotation: bool = False, scale: bool = False
+    a: Features,
+    b: Features,
+    rotation: bool = False,
+    scale: bool = False,
+    with_gms: bool = True,
+    with_ransac: bool = True,
 ) -> PairMatch:
-    """Nearest neighbours, then GMS, then RANSAC. Points are in the 640 x 480 frame."""
+    """Nearest neighbours, then GMS, then RANSAC. A stage that is left out keeps all.
+
+    Points are in the 640 x 480 frame.
+    """
     rows = len(a.points) if len(b.points) else 0
     index, distance = nearest(a.descriptors[:rows], b.descriptors)
     points_a, points_b = a.points[:rows], b.points.take(index, axis=0)
-    supported = gms(points_a, points_b, FRAME, FRAME, rotation, scale)
+    supported = (
+        gms(points_a, points_b, FRAME, FRAME, rotation, scale) if with_gms else np.ones(rows, bool)
+    )
     inliers = supported.copy()
-    inliers[supported] = ransac(points_a[supported], points_b[supported])
+    if with_ransac:
+        inliers[supported] = ransac(points_a[supported], points_b[supported])
     return PairMatch(points_a, points_b, index, distance, supported, inliers)
 
 

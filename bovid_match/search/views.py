@@ -37,7 +37,7 @@ def views_of(
     return list(threads.each(lambda pair: framer.view(*pair), pairs))
 
 
-def boxes_for(photos: Sequence[Photo], marked: Sequence[Box | None]) -> Sequence[Box | None]:
+def boxes_for(photos: Sequence[object], marked: Sequence[Box | None]) -> Sequence[Box | None]:
     if marked and len(marked) != len(photos):
         raise OptionError(f"give one box for each photo, not {len(marked)} for {len(photos)}")
     return marked or [None] * len(photos)

@@ -5,10 +5,7 @@ photos of each group ask again among the other groups alone, which finds the sam
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
-
-import numpy as np
 
 from bovid_match import threads
 from bovid_match.matcher.matcher import Matcher
@@ -16,6 +13,7 @@ from bovid_match.progress import Progress
 from bovid_match.scoring import fusion
 from bovid_match.scoring.verdict import match_level
 from bovid_match.search.enrolled import Enrolled, Entry
+from bovid_match.search.evidence import photo_by_photo
 from bovid_match.search.settings import Effort
 from bovid_match.sightings.joining import Groups, Link
 
@@ -58,20 +56,12 @@ def _links_of(
     """Each photo counts as if it were enrolled alone, since the others may be the same animal."""
     asking = enrolled.entries[row]
     rest = enrolled.without(enrolled.rows[enrolled.animals.index(asking.animal)])
-    comparison = matcher.method.compare([matcher.stored_view(enrolled, row)], rest)
+    comparison = matcher.method.herdless().compare([matcher.stored_view(enrolled, row)], rest)
     evidence, calibration = comparison.evidence, matcher.calibration
     rows = [
         r for n in sorted(comparison.shortlist) if evidence.comparable[0, n] for r in rest.rows[n]
     ]
-    values = comparison.by_photo[..., rows]
-    for branch, own in zip(evidence.branches, values, strict=True):
-        own[:] = branch.nothing if branch.needs_herd else own
-    pairs = replace(
-        evidence,
-        values=values,
-        photos=np.ones(len(rows)),
-        comparable=np.ones((1, len(rows)), bool),
-    )
+    pairs = photo_by_photo(comparison, matcher.method.branches, rows)
     aim = calibration.aim(matcher.options.false_match_rate)
     level = match_level(calibration.scales[fusion.ONE_VIEW].verify, evidence, aim)
     margins = (calibration.log_ratios(pairs) - level).tolist() if rows else []

@@ -80,7 +80,7 @@ def _read(
     sheet: str | None,
 ) -> list[Row]:
     roles = Roles(needed, optional, columns)
-    table = tables.read(source, roles.lacking, sheet)
+    table = tables.read(source, roles.rate, sheet)
     names = {r: roles.one_of(r, table) for r in ("query", "animal") if r in (*needed, *optional)}
     named: dict[str, int] = {role: column for role, column in names.items() if column is not None}
     layout = _Layout(

@@ -18,7 +18,8 @@ _OF_THE_ANIMAL = (
 _PATTERNS = {
     "animal": (
         "animal",
-        f"identity|((claimed|insured)_)?(animal|cow|cattle|sheep|goat|livestock)(_?tag)?{_NUMBER}"
+        "identity",
+        f"((claimed|insured)_)?(animal|cow|cattle|sheep|goat|livestock)(_?tag)?{_NUMBER}"
         f"|(ear_?)?tag{_NUMBER}",
         "id|rfid|eid",
     ),
@@ -42,25 +43,28 @@ class Roles:
     def __init__(
         self, needed: Sequence[str], optional: Sequence[str], given: Columns | None
     ) -> None:
-        self._needed, known = needed, [*needed, *optional]
+        self._needed, self._known = needed, [*needed, *optional]
         self._given: dict[str, list[str]] = {}
         for name, headings in (given or {}).items():
             role = re.sub(r"(?<=photo)(s|_[a-z]|_?\d+)$|(?<=box)_[a-z]$", "", folded(name))
             role = {"identity": "animal", "path": "photo"}.get(role, role)
-            if role not in known:
+            if role not in self._known:
                 raise OptionError(
-                    f"a column's role here is one of {', '.join(known)}, not {name!r}"
+                    f"a column's role here is one of {', '.join(self._known)}, not {name!r}"
                 )
             self._given.setdefault(role, []).extend(
                 [headings] if isinstance(headings, str) else headings
             )
 
-    def lacking(self, headings: list[str]) -> list[str]:
-        names = set(map(folded, headings))
-        absent = [role for role, own in self._given.items() if not names >= set(map(folded, own))]
-        return list(
-            dict.fromkeys([*absent, *(r for r in self._needed if not self.all_of(r, headings))])
+    def rate(self, headings: list[str]) -> tuple[list[str], int]:
+        """The roles that these headings lack, and how many of the known ones they have."""
+        names, present = (
+            set(map(folded, headings)),
+            [r for r in self._known if self.all_of(r, headings)],
         )
+        absent = [role for role, own in self._given.items() if not names >= set(map(folded, own))]
+        absent += [role for role in self._needed if role not in (*present, *absent)]
+        return absent, len(present)
 
     def is_given(self, role: str) -> bool:
         return role in self._given
@@ -82,6 +86,7 @@ class Roles:
 
     def one_of(self, role: str, table: Table) -> int | None:
         found = self.all_of(role, table.headings)
+        found = [n for n in found if folded(table.headings[n]) == "path"] or found
         if found[1:]:
             both = " and ".join(table.headings[column] for column in found[:2])
             raise table.error(

@@ -1,10 +1,11 @@
 """A table as its user sees it, wherever it came from. Its header may have titles above it."""
 
-import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from bovid_match.tables import text, workbook
 MAX_BYTES = 100_000_000  # about a million rows
 HEADER_WITHIN = 50  # lines
 Line = tuple[int, list[Any]]  # its number, and its cells
+Reading = Callable[[], Iterator[Line]]
+Rating = Callable[[list[str]], tuple[list[str], int]]  # the roles that are missing; those known
 TableSource = Any  # a path, a data frame, or rows that are mappings
 
 
@@ -39,14 +42,27 @@ class Table:
         return self.folder / name.replace("\\", "/")
 
 
-def read(
-    source: TableSource, lacking: Callable[[list[str]], list[str]], sheet: str | None = None
-) -> Table:
-    """The header is the first line that is `lacking` none of the columns that are needed."""
+@dataclass(frozen=True)
+class _Header:
+    """A line that may be the header, with the roles that are `missing` and the number `known`."""
+
+    reading: Reading
+    number: int
+    headings: list[str]
+    missing: list[str]
+    known: int
+
+    def merit(self) -> tuple[int, int, int]:
+        """A title such as "Photos of March", or a line cut at the wrong delimiter, has less."""
+        return -len(self.missing), self.known, sum(map(bool, self.headings))
+
+
+def read(source: TableSource, rate: Rating, sheet: str | None = None) -> Table:
+    """The header is the early line whose headings `rate` best."""
     is_file = isinstance(source, str | os.PathLike)
     name, folder = (os.fspath(source), Path(source).parent) if is_file else ("the table", Path())
     try:
-        headings, lines = _headed(_readings(source, folder, sheet), lacking)
+        headings, lines = _headed(_readings(source, folder, sheet), rate)
         body = [line for line in lines if _is_filled(line[1]) and not _repeats(line[1], headings)]
     except BatchError as error:
         raise BatchError(f"{name}: {error}") from error
@@ -61,53 +77,58 @@ def is_empty(cell: Any) -> bool:
     return isinstance(cell, str) and not cell
 
 
-def _readings(
-    source: TableSource, folder: Path, sheet: str | None
-) -> dict[str, list[Iterator[Line]]]:
+def _readings(source: TableSource, folder: Path, sheet: str | None) -> dict[str, list[Reading]]:
     """For each sheet, the ways in which it could be read."""
     if not isinstance(source, str | os.PathLike):
-        return {"": [_in_memory(source)]}
+        return {"": [list(_in_memory(source)).__iter__]}
     with open(source, "rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise BatchError(f"larger than the limit of {MAX_BYTES // 10**6} MB: split it")
     if workbook.is_workbook(data):
-        return {title: [lines] for title, lines in workbook.sheets(data, sheet, MAX_BYTES).items()}
+        return {
+            title: [list(lines).__iter__]
+            for title, lines in workbook.sheets(data, sheet, MAX_BYTES).items()
+        }
     if sheet:
         raise BatchError("only a workbook has sheets")
     return {"": text.readings(data, folder)}
 
 
 def _headed(
-    sheets: Mapping[str, Sequence[Iterator[Line]]], lacking: Callable[[list[str]], list[str]]
+    sheets: Mapping[str, Sequence[Reading]], rate: Rating
 ) -> tuple[list[str], Iterator[Line]]:
-    nearest: tuple[float, int, list[str], list[str]] = (-math.inf, 0, [], lacking([]))
-
-    def headed(lines: Iterator[Line]) -> tuple[list[str], Iterator[Line]] | None:
-        nonlocal nearest
-        for number, cells in lines:
-            headings = [" ".join(str(cell).lstrip("\ufeff").split()) for cell in cells]
-            if not (missing := lacking(headings)):
-                return headings, lines
-            filled = list(filter(None, headings))
-            nearest = max(
-                nearest, (-len(missing), len(filled), filled, missing), key=lambda n: n[:2]
-            )
-            if number >= HEADER_WITHIN:
-                break
-        return None
-
-    tried = {title: next(filter(None, map(headed, ways)), None) for title, ways in sheets.items()}
-    found = {title: own for title, own in tried.items() if own}
+    best = {
+        title: max(
+            (own for way in ways for own in _early_lines(way, rate)),
+            key=_Header.merit,
+            default=None,
+        )
+        for title, ways in sheets.items()
+    }
+    found = {title: own for title, own in best.items() if own and not own.missing}
     if len(found) > 1:
         raise BatchError(f"the sheets {' and '.join(found)} could each be meant: give --sheet")
     if not found:
-        *_, headings, missing = nearest
+        nearest = max(filter(None, best.values()), key=_Header.merit, default=None)
+        headings, missing = (nearest.headings, nearest.missing) if nearest else ([], rate([])[0])
         raise BatchError(
             f"no header line with a column for {' and '.join(missing)}. The headings found are: "
-            f"{', '.join(headings)[:500] or 'none'}. Name yours with --column {missing[0]}=HEADING"
+            f"{', '.join(filter(None, headings))[:500] or 'none'}. "
+            f"Name yours with --column {missing[0]}=HEADING"
         )
-    return next(iter(found.values()))
+    [header] = found.values()
+    return header.headings, (line for line in header.reading() if line[0] > header.number)
+
+
+def _early_lines(reading: Reading, rate: Rating) -> Iterator[_Header]:
+    """Up to the first that names a photo. A fault is met again if this is the right way to read."""
+    with suppress(BatchError):
+        for number, cells in takewhile(lambda line: line[0] <= HEADER_WITHIN, reading()):
+            headings = [" ".join(str(cell).lstrip("\ufeff").split()) for cell in cells]
+            if any(map(text.has_photo_suffix, headings)):
+                return
+            yield _Header(reading, number, headings, *rate(headings))
 
 
 def _in_memory(source: Any) -> Iterator[Line]:

@@ -4,7 +4,8 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import charset_normalizer
@@ -16,20 +17,23 @@ _DELIMITERS = ",;\t|"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel, LibreOffice and Numbers write
 
 
-def readings(data: bytes, folder: Path) -> list[Iterator[tuple[int, list[str]]]]:
-    """Its numbered lines, for each delimiter that it might have."""
+def readings(data: bytes, folder: Path) -> list[Callable[[], Iterator[tuple[int, list[str]]]]]:
+    """For each delimiter that it might have, a way to get its numbered lines."""
     match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
     if match is None or "\0" in str(match):
         raise BatchError("not a text file or a workbook: save it as .xlsx or as CSV UTF-8")
-    return [_lines(str(match), delimiter, folder) for delimiter in _DELIMITERS]
+    return [partial(_lines, str(match), delimiter, folder) for delimiter in _DELIMITERS]
+
+
+def has_photo_suffix(name: str) -> bool:
+    suffix = os.path.splitext(name)[1].lower()
+    return suffix in decode.PICTURE_SUFFIXES or suffix in clips.SUFFIXES
 
 
 def names_a_photo(cell: str, folder: Path) -> bool:
     name = cell.strip().strip('"').replace("\\", "/")
-    suffix = os.path.splitext(name)[1].lower()
-    if suffix in decode.PICTURE_SUFFIXES or suffix in clips.SUFFIXES:
-        return True
-    return bool(name) and not (suffix or name.startswith("/")) and os.path.isfile(folder / name)
+    is_bare = bool(name) and not (os.path.splitext(name)[1] or name.startswith("/"))
+    return has_photo_suffix(name) or (is_bare and os.path.isfile(folder / name))
 
 
 def _lines(text: str, delimiter: str, folder: Path) -> Iterator[tuple[int, list[str]]]:

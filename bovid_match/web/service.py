@@ -20,7 +20,7 @@ from bovid_match.gallery.attributes import Where
 from bovid_match.gallery.decisions import UNDECIDED, decided
 from bovid_match.gallery.gallery import Gallery
 from bovid_match.gallery.herd import Animal
-from bovid_match.gallery.journal import CASES, Change
+from bovid_match.gallery.journal import CASES, Change, time_of
 from bovid_match.gallery.lineage import Since
 from bovid_match.matcher.result import Result
 from bovid_match.options import MAX_VIEWS, Options
@@ -93,16 +93,14 @@ class Service:
         """Oldest first."""
         return [
             own
-            for own in self.gallery.log("decide", since=Change("", None, key=key).time)
+            for own in self.gallery.log("decide", since=time_of(key))
             if own.details.get("case") == key
         ][::-1]
 
     def open_reviews(self) -> list[str]:
         """Their keys, newest first."""
         keys = [key for key in self.kept.cases() if self._is_review(key)]
-        entries = (
-            self.gallery.log("decide", since=Change("", None, key=keys[-1]).time) if keys else ()
-        )
+        entries = self.gallery.log("decide", since=time_of(keys[-1])) if keys else ()
         latest = {own.details.get("case"): own.notes[0] for own in reversed(list(entries))}
         return [key for key in keys if latest.get(key, UNDECIDED) == UNDECIDED]
 

@@ -81,7 +81,7 @@ def test_a_batch_answers_the_rows_it_can_and_then_fails(run, folder, batch, verb
     assert lost == {
         "query": "lost",
         "error": f"{batch.parent / 'gone.jpg'}: no such file or directory",
-    }
+    } | ({"columns": {"animal": "0002"}} if verb == "identify" else {})
 
 
 def test_the_records_are_read_without_the_matcher(folder):

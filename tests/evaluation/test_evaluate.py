@@ -124,7 +124,9 @@ def test_dated_photos_are_split_by_day(folder, views):
         exif.get_ifd(0x8769)[0x9003] = f"2026:03:0{day} 10:00:00"
         with Image.open(source) as image:
             image.save(folder / "0001" / name, exif=exif)
+    shutil.copytree(folder / "0001", folder / "0009")
     dataset = read_dataset(folder)
+    assert (dataset.split, list(dataset.gallery)) == ("day", ["0001", "0009"])
     assert dataset.gallery["0001"] == [folder / "0001" / "3.jpg"]
     assert dataset.queries["0001"] == [[folder / "0001" / "1.jpg", folder / "0001" / "2.jpg"]]
 

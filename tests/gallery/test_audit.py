@@ -5,6 +5,7 @@ import pytest
 from PIL import Image, ImageOps
 
 import bovid_match as bm
+from bovid_match.gallery import audit
 from bovid_match.photos.decode import encoded, load
 
 
@@ -95,3 +96,10 @@ def test_the_log_by_animal_and_date(gallery, views, run):
         "0002" in table[3],
     ) == (True,) * 3
     assert "like 2026-03-31" in run(*words, "--since", "1/2/2026").stderr
+
+
+def test_an_upload_with_no_name_is_the_same_query_only_for_a_day(gallery, views, monkeypatch):
+    photo = views(2)[0].read_bytes()
+    assert [gallery.verify("0002", photo, log=True).verdict for _ in range(2)] == ["match"] * 2
+    monkeypatch.setattr(audit, "_UNNAMED_FOR", timedelta(-1))
+    assert gallery.verify("0002", photo).reason_code == "reused"

@@ -41,6 +41,7 @@ def gallery(folder, views):
     gallery.remove("TWIN/ID", ["1_a.jpg"])
     gallery.rename("TWIN/ID", "FIRST-ID", merge=True)
     gallery.rename("FIRST-ID", "LAST-ID")
+    gallery.unmerge(gallery.rename("0006", "LAST-ID", merge=True).key)
     gallery.remove("0005")
     list(gallery.log(animal="LAST-ID")), gallery.index()
     return gallery

@@ -308,5 +308,7 @@ def test_the_commands(run, views, tmp_path):
     assert (
         run("gallery", "list", *herd, "--format", "csv").stdout.splitlines()[2].startswith("'=1,2,")
     )
-    assert len(run("gallery", "log", *herd, "--format", "json").answers) == 7
+    assert [own["action"] for own in run("gallery", "log", *herd, "--format", "json").answers] == [
+        *("remove", "restore", "remove", "rename", "enroll", "refuse", "refuse", "enroll", "enroll")
+    ]
     assert run("gallery", "remove", "7", *herd).exit_code == 1

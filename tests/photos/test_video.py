@@ -61,7 +61,7 @@ def test_identify_verify_and_enroll_take_a_clip(film, folder, views):
 def test_a_cut_off_or_endless_clip_is_refused(film, monkeypatch):
     with pytest.raises(bm.PhotoError, match="cut off or damaged"):
         frames(film(2).read_bytes()[:3000])
-    monkeypatch.setattr(clips, "MAX_MINUTES", 0.05)
+    monkeypatch.setattr(video, "MAX_MINUTES", 0.05)
     with pytest.raises(bm.PhotoError, match="longer than the limit"):
         frames(film(2))
 

@@ -33,7 +33,7 @@ def test_a_batch_report_puts_reviews_first(run, folder, views, tmp_path):
         tmp_path / "r.html",
     )
     page = (tmp_path / "r.html").read_text("utf-8")
-    assert (done.exit_code, re.findall("<td>(good|lost|copy)</td>", page)) == (
+    assert (done.exit_code, re.findall(">(good|lost|copy)</td>", page)) == (
         1,
         ["copy", "lost", "good"],
     )
@@ -67,4 +67,4 @@ def test_python_results_draw_themselves(folder, views):
     assert "This is 0002" in result._repr_html_()
     assert gallery.identify(np.zeros((99, 99, 3), np.uint8)).draw().size == (340, 340)
     gallery.remove("0002")
-    assert "There are no pictures" in result._repr_html_()
+    assert "has changed since it was compared" in result._repr_html_()

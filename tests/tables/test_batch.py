@@ -24,6 +24,8 @@ def read(folder, content, **options):
         *(CLEAN.replace("\n", ending) for ending in ("\r\n", "\r", ",,\n", "\n\n,,\n")),
         "sep=;\nClaims, March;;\n\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("query,photo_a,photo_b", 'Query,"Photo A",PHOTO-B'),
+        "Photos of March\n" + CLEAN,
+        "photo_b;query;photo_a\nb.jpg;0042;Kühe/a.jpg\n;claim 2;c.jpg\n",
         CLEAN.replace("/", "\\").removesuffix(",\n"),
         "photo_b,query,photo_a\nb.jpg,0042,Kühe/a.jpg\n,claim 2,c.jpg\n",
         CLEAN.replace("query,photo_a,photo_b", "Claim No.,Face Photo,Muzzle image"),

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from bovid_match.errors import NotFoundError, OptionError
 from bovid_match.gallery.decisions import UNDECIDED
-from bovid_match.gallery.journal import Change
+from bovid_match.gallery.journal import time_of
 from bovid_match.gallery.lineage import Since
 from bovid_match.photos.decode import Upload
 from bovid_match.reports import pages
@@ -38,10 +38,7 @@ class Cases:
             tab="reviews",
             everything=given["all"],
             open_count=len(reviews),
-            cases=[
-                (key, Change("", None, key=key).time, self._kept.case(key)["result"])
-                for key in shown
-            ],
+            cases=[(key, time_of(key), self._kept.case(key)["result"]) for key in shown],
             page=given.page,
             has_more=len(keys) > (given.page + 1) * _PAGE,
             days=(CASE_DAYS, REVIEW_DAYS),
