@@ -74,10 +74,12 @@ def read_dataset(
     )
     animals = _by_animal(labels.readable(listed))
     split = split or _default(animals.values(), is_folder)
-    if split == "day" and (
-        undated := sum(not own.day for group in animals.values() for own in group)
+    needed = {"day": "day", "given": "side"}.get(split)
+    if needed and (
+        lacking := sum(not getattr(own, needed) for group in animals.values() for own in group)
     ):
-        log.warning("left out: %s with no date", counted(undated, "photo"))
+        why = "with no date" if split == "day" else "marked neither train nor test"
+        log.warning("left out: %s %s", counted(lacking, "photo"), why)
     parts = {animal: _SPLITTERS[split](own) for animal, own in animals.items()}
     size, is_named = views or 2, is_folder and split == "given" and views is None
     dataset = Dataset(

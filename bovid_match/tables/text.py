@@ -19,7 +19,9 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel, LibreOffice and Number
 
 def readings(data: bytes, folder: Path) -> list[Callable[[], Iterator[tuple[int, list[str]]]]]:
     """For each delimiter that it might have, a way to get its numbered lines."""
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10)
+    # Other encodings are almost never valid UTF-8, but rare Chinese in UTF-8 can look like them.
+    match = next((own for own in matches if own.encoding == "utf_8"), matches.best())
     if match is None or "\0" in str(match):
         raise BatchError("not a text file or a workbook: save it as .xlsx or as CSV UTF-8")
     return [partial(_lines, str(match), delimiter, folder) for delimiter in _DELIMITERS]

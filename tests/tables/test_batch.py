@@ -144,3 +144,8 @@ def test_rows_and_data_frames():
         True,
     )
     assert read_enrolments(pd.DataFrame(rows)) == [first, second, third]
+
+
+def test_rare_characters_are_not_taken_for_another_encoding(tmp_path):
+    [row] = read(tmp_path, "query,photo,owner\n1,a.jpg,绊阂测爆绊阂测\n")
+    assert row.columns == {"owner": "绊阂测爆绊阂测"}
