@@ -1,10 +1,13 @@
 """`group` on each set's pooled photos, and its time as their number grows."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from math import comb
+
+import numpy as np
 
 import bovid_match as bm
 from benchmarks.bench import process
+from bovid_match.photos import boxes
 from data_tools.render_herd import Plan
 
 
@@ -21,12 +24,20 @@ def run(bench):
 
 
 def pairs(dataset):
-    """Of photos: the share in one group that are one animal, and the reverse."""
+    """Of photos: the share in one group that are one animal, and the reverse. The largest head counts."""
     animals = {str(photo): animal for animal, photo in dataset.gallery_photos}
     animals |= {str(photo): animal for animal, own in dataset.all_queries() for photo in own}
-    groups = [
-        Counter(animals[p] for p in set(own.photos)) for own in bm.group(animals) if own.group
+    heads = [
+        (box, p, own.group)
+        for own in bm.group(animals)
+        for p, box in zip(own.photos, own.boxes, strict=True)
+        if box
     ]
+    heads.sort(key=lambda own: boxes.area(np.array(own[0])))
+    largest, counts = {photo: group for _, photo, group in heads}, defaultdict(Counter)
+    for photo, group in largest.items():
+        counts[group][animals[photo]] += 1
+    groups = [own for group, own in counts.items() if group]
     right = sum(comb(count, 2) for own in groups for count in own.values())
     return {
         "Photos": len(animals),

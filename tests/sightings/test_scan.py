@@ -121,3 +121,14 @@ def test_the_roll_call(folder, still, tmp_path):
 def test_options_that_find_no_heads_are_refused(folder, views, options):
     with pytest.raises(bm.OptionError, match="every head"):
         bm.Gallery.open(folder).scan(*views(1), **options)
+
+
+def test_a_sightings_box_serves_in_a_batch(folder, still, tmp_path):
+    gallery, photo = bm.Gallery.open(folder), still("two.jpg", 2, 4)
+    rows = [f'two.jpg,"{",".join(map(str, own.box))}"' for own in gallery.scan(photo)]
+    (tmp_path / "heads.csv").write_text("\n".join(["photo,box", *rows, "two.jpg,", "two.jpg,wide"]))
+    *answers, failure = gallery.identify_batch(tmp_path / "heads.csv")
+    assert ([own.animal for own in answers], "a box is" in failure.error) == (
+        ["0002", "0004", None],
+        True,
+    )
