@@ -28,7 +28,7 @@ def run(bench):
 
     rng, rows = np.random.default_rng(0), []
     for name, count, seconds in (("busy", 12, 30), ("busy", 140, 300), ("empty", 0, 60)):
-        walks = walks_of([queries[n % len(queries)] for n in rng.permutation(count)], rng)
+        walks = walks_of([queries[n] for n in np.resize(rng.permutation(len(queries)), count)], rng)
         clip = film(bench.work / f"{name}-{seconds}.mp4", places[-1], walks, seconds)
         start = time.perf_counter()
         list(gallery.scan(clip))

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, lru_cache
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, cast
 
 import cv2
 
@@ -82,6 +82,22 @@ def each(
     finally:
         for future in pending:
             future.cancel()
+
+
+def ahead(items: Iterator[Item], most: int) -> Iterator[Item]:
+    """The same items, of which a thread of their own makes up to `most` before they are asked for."""
+    if count() == 1:
+        yield from items
+        return
+    end = object()
+    maker = ThreadPoolExecutor(1, "bovid-ahead")
+    try:
+        pending = deque(maker.submit(next, items, end) for _ in range(most))
+        while (item := pending.popleft().result()) is not end:
+            pending.append(maker.submit(next, items, end))
+            yield cast(Item, item)
+    finally:
+        maker.shutdown(cancel_futures=True)
 
 
 def split(work: Callable[[slice], object], length: int, smallest: int = 1) -> None:

@@ -20,6 +20,7 @@ from bovid_match.cli.shared import (
     gallery_option,
     method_options,
     opened,
+    preload,
     report_option,
     scheduler_option,
     table_of,
@@ -72,7 +73,7 @@ def identify(
     table = table_of(batch, options)
     if bool(photos) == bool(batch) or (batch and query):
         raise click.UsageError("give either photos, perhaps with --query, or --batch")
-    _preload()
+    preload()
     herd = opened(gallery, scheduler)
     if batch:
         _finish(herd.identify_batch(batch, **table, **options), sink, report, herd)
@@ -122,7 +123,7 @@ def verify(
     """
     answers: Iterable[Result | Failure]
     table, herd = table_of(batch, options), None
-    _preload()
+    preload()
     if photos and against and not (animal or batch or log or query):
         answers = [bm.verify(*photos, against=against, **options)]
     elif photos and animal and gallery and not (against or batch):
@@ -156,12 +157,6 @@ def calibrate(gallery: Path, sink: Sink, **options: Any) -> None:
             "photos. That is too few to loosen a threshold, so none was."
         )
     click.echo(printable(f"Saved in {report.path}"))
-
-
-def _preload() -> None:
-    from bovid_match import runtime
-
-    runtime.preload()
 
 
 def _finish(

@@ -140,6 +140,12 @@ def opened(gallery: Path, scheduler: str | None = None, create: bool = False) ->
     return bm.Gallery.open(gallery, progress_bar, create=create, scheduler=scheduler)
 
 
+def preload() -> None:
+    from bovid_match import runtime
+
+    runtime.preload()
+
+
 def register_of(gallery: Path) -> "Register":
     """For the commands that compare no photos. It spares them half their start."""
     from bovid_match.gallery.register import Register

@@ -17,6 +17,7 @@ from bovid_match.cli.shared import (
     gallery_option,
     method_options,
     opened,
+    preload,
     report_option,
     scheduler_option,
     top_option,
@@ -55,6 +56,7 @@ def scan(
             verdicts[sighting.verdict] += 1
             yield sighting
 
+    preload()
     herd = opened(gallery, scheduler)
     done = herd.scan(*paths, **options)
     print_sightings(tallied(done), sink, herd)

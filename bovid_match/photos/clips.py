@@ -175,5 +175,6 @@ def _upright(frame: "VideoFrame", stretch: float) -> np.ndarray:
     pixels: np.ndarray = frame.to_ndarray(format="rgb24")
     if frame.interlaced_frame:  # its two fields were taken at different times
         pixels = np.ascontiguousarray(pixels[::2])
-    width = round(frame.width * min(max(stretch, 0.25), 4))
-    return np.rot90(resize(pixels, (max(width, 1), frame.height)), round(frame.rotation / 90))
+    size = max(round(frame.width * min(max(stretch, 0.25), 4)), 1), frame.height
+    pixels = pixels if pixels.shape[1::-1] == size else resize(pixels, size)
+    return np.rot90(pixels, round(frame.rotation / 90))

@@ -23,6 +23,8 @@ from bovid_match.sightings.shots import Shot
 from bovid_match.sightings.tracks import Spotted, Stretch, Track
 from bovid_match.sightings.watching import Moment, follow, shots_in
 
+_FRAMES_AHEAD = 24
+
 
 @dataclass(frozen=True)
 class Namer:
@@ -34,7 +36,9 @@ class Namer:
     def in_file(self, path: Path, progress: Progress) -> Iterable[Sighting]:
         if is_clip(path):
             clip = Clip.open(str(path), str(path))
-            return self._in_clip(clip, follow(self.framer, clip, progress))
+            # Following and naming each leave a core idle at times, so they run side by side.
+            moments = threads.ahead(follow(self.framer, clip, progress), _FRAMES_AHEAD)
+            return self._in_clip(clip, moments)
         return self._in_still(path)
 
     def _in_still(self, path: Path) -> list[Sighting]:
