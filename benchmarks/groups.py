@@ -14,7 +14,7 @@ from data_tools.render_herd import Plan
 def run(bench):
     bench.table("Pooled photos", ({"Set": name, **pairs(own)} for name, own in bench.sets.items()))
     rows = []
-    for animals in (25, 250):
+    for animals in (15, 150):
         herd = bench.herd(
             f"group-{animals}", Plan(animals, photos=2, family=2, height=200, seed=31)
         )

@@ -71,7 +71,7 @@ def test_every_format_says_which_views_support(run, folder, views, tmp_path):
         "1_a.jpg: does not support this (face)"
         in run(*words, "--report", tmp_path / "r.html").stdout
     )
-    assert "does not support this" in (tmp_path / "r.html").read_text("utf-8")
+    assert "1_a.jpg does not fit the photos of 0002" in (tmp_path / "r.html").read_text("utf-8")
     [row] = csv.DictReader(io.StringIO(run(*words, "--format", "csv").stdout))
     assert (row["supports"], row["kind"], row["reason_code"]) == (
         "yes; no",

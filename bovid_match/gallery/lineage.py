@@ -58,6 +58,8 @@ class Lineage:
             self.enrolled[name] = self._only_named.pop(name, Life(name))
         elif change.action == "rename":
             old = change.details["from"]
+            if change.details.get("merged"):  # the log may not have met the kept animal yet
+                self.enrolled[name] = self._leaving(name)
             lives[old] = self._moved[change.key] = self._leaving(old)
             self._enter(lives[old], name)
         elif change.action == "unmerge" and change.details["of"] in self._moved:

@@ -66,7 +66,8 @@ class Logbook:
             if self._lines is None:
                 self._lines = b""
                 with suppress(OSError):
-                    self._lines = (self._root / CATALOGUE).read_bytes() + b"\n"
+                    stored = (self._root / CATALOGUE).read_bytes()
+                    self._lines = stored[: stored.rfind(b"\n") + 1]  # its end may be torn
                 self._known = set(b" ".join(_LINE.findall(self._lines)).decode().split())
             new = [name for name in names if name not in self._known]
             lines = b"".join(_line(name, own) for name in new for own in self.read([name]))

@@ -83,8 +83,10 @@ def test_the_log_by_animal_and_date(gallery, views, run):
 
     assert actions(animal="newer") == ["rename", "enroll", "refuse"]
     catalogue = gallery.path / ".bovid/index/log.txt"
-    catalogue.write_bytes(catalogue.read_bytes()[:-20])
-    assert (actions(animal="0002"), actions(animal="0003")) == (["refuse"], ["set"])
+    whole = catalogue.read_bytes()
+    for cut in range(1, 90, 8):
+        catalogue.write_bytes(whole[:-cut])
+        assert (actions(animal="0002"), actions(animal="0003")) == (["refuse"], ["set"])
     today, day = date.today(), timedelta(1)
     assert len(actions(since=today - day, until=str(today))) == 5
     assert actions(until=today - 2 * day) == actions(since=today + day) == []

@@ -121,3 +121,11 @@ def test_emptying_the_trash(folder, run):
     assert "0001" in run("gallery", "trash", "--gallery", folder).stdout
     assert run("gallery", "empty-trash", "--yes", "--gallery", folder).exit_code == 0
     assert (gallery.trash(), len(list(folder.rglob("*.jpg")))) == ([], 10)
+
+
+def test_animals_that_were_merged_and_parted_are_erased_apart(folder):
+    gallery = bm.Gallery.open(folder)
+    gallery.set("0001", owner="Ann")
+    gallery.unmerge(gallery.rename("0002", "0001", merge=True).key)
+    gallery.erase("0002")
+    assert [(own.action, own.animal) for own in gallery.log()] == [("erase", None), ("set", "0001")]

@@ -93,7 +93,7 @@ def test_a_result_outlasts_reload_back_a_rename_and_a_restart(user, folder, view
         assert str(folder) not in Path(download.value.path()).read_text("utf-8")
         page.goto(result[:-4] + "0000")
         user.see("That result is gone", "gone")
-    assert photos_of(folder).get("0002", photos_of(folder)["Daisy"]) == 4
+    assert ("0002" in photos_of(folder), photos_of(folder)["Daisy"]) == (False, 4)
 
 
 def test_claims_and_reviews(user, serve, folder, views, tmp_path):

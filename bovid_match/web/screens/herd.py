@@ -8,7 +8,7 @@ from bovid_match.errors import OptionError, TakenError
 from bovid_match.gallery import ids
 from bovid_match.gallery.herd import Animal
 from bovid_match.gallery.journal import Change
-from bovid_match.gallery.lineage import Since
+from bovid_match.gallery.lineage import CHANGES_OF_ID, Since
 from bovid_match.runtime import digest_of
 from bovid_match.web.screens.site import Given, Site, address, changed
 
@@ -50,7 +50,8 @@ class Herd:
         animal, done = self._gallery.get(name), self._site.entry(given["done"])
         entries = list(islice(self._gallery.log(animal=name), _RECENT))
         if animal is None:
-            renamed = next((own for own in entries if own.details.get("from") == name), None)
+            last = next((own for own in entries if own.action in CHANGES_OF_ID), None)
+            renamed = last if last and last.details.get("from") == name else None
             now = renamed and Since(self._gallery.path, renamed.key).animal(str(renamed.animal))
             is_removed = any(own.owner == name for own in self._gallery.trash())
             return self._site.render(

@@ -37,16 +37,19 @@ async function send(form, submitter) {
 // Back should lead to the screen before, not through each photo that was added.
 function leave(address) {
   sessionStorage.removeItem(location.href.split("#")[0]);
-  const [from, to] = [location.pathname, new URL(address, location).pathname].map((path) => path.split("/")[1] || "identify");
-  history[from === to ? "replaceState" : "pushState"](null, "", address);
-  history.scrollRestoration = "manual"; // what has happened is told at the top
-  location.reload();
+  const next = new URL(address, location);
+  if (next.pathname + next.search === location.pathname + location.search) {
+    history.replaceState(null, "", address);
+    history.scrollRestoration = "manual"; // what has happened is told at the top
+    return location.reload();
+  }
+  const [from, to] = [location, next].map(({ pathname }) => pathname.split("/")[1] || "identify");
+  location[from === to ? "replace" : "assign"](address);
 }
 addEventListener("load", () => {
   if (history.scrollRestoration === "manual") document.querySelector("[role=alert], :target")?.scrollIntoView({ block: "nearest" });
   history.scrollRestoration = "auto";
 });
-addEventListener("popstate", () => location.reload());
 
 addEventListener("submit", (event) => {
   if (event.target.method !== "post") return;
