@@ -17,6 +17,7 @@ from bovid_match.progress import Progress, silent
 from bovid_match.results.evaluation import Estimate
 from bovid_match.scoring.verdict import Verdict
 from bovid_match.search.enrolled import Enrolled
+from bovid_match.search.retrieval import Wanted
 
 FOLDS = 3
 FALSE_CLAIMS = 5  # other animals that each query claims to be
@@ -143,8 +144,7 @@ def identify(
     views = matcher.usable(matcher.views(query.photos)) if views is None else views
     if not views:
         return Outcome(query, gallery)
-    comparison = matcher.method.search(views, gallery)
-    decision = matcher.conclude(comparison, gallery)
+    comparison, decision = matcher.search(views, gallery, Wanted(at_least=len(gallery.animals)))
     first, rank, shortlisted = decision.order[0], np.inf, False
     own_score = -np.inf
     if query.animal in gallery.animals:

@@ -96,11 +96,11 @@ def framed(photo: Photo) -> np.ndarray:
     return resize(photo.grey, FRAME)
 
 
-def uncovered(photo: Photo) -> np.ndarray | None:
+def uncovered(photo: Photo, frame: tuple[int, int] = FRAME) -> np.ndarray | None:
     """OpenCV's mask of where in the frame a keypoint may lie. OpenCV 4's ORB needs 255, not 1."""
     if photo.covered is None:
         return None
-    return np.where(resize(photo.covered, FRAME) < 0.01, 255, 0).astype(np.uint8)
+    return np.where(resize(photo.covered, frame) < 0.01, 255, 0).astype(np.uint8)
 
 
 def from_opencv(

@@ -25,7 +25,7 @@ class Dense:
 
     @property
     def key(self) -> str:
-        return f"dense/{SIDE}/{KEPT_CELLS}/{self.network.digest}"
+        return f"dense/{SIDE}/{KEPT_CELLS}/half/{self.network.digest}"
 
     def extract(self, photo: Photo) -> Features:
         return self.describe(extracted(THUMBNAILS, photo).grey, photo.covered)
@@ -41,7 +41,7 @@ def to_features(descriptors: np.ndarray, weights: np.ndarray, kept: int) -> Feat
     """Keep the weightiest cells."""
     cells = np.argsort(-weights, kind="stable")[:kept]
     points = np.column_stack([cells % GRID, cells // GRID]).astype(np.uint8)
-    return Features(points, to_bits(descriptors[cells]), weights[cells])
+    return Features(points, to_bits(descriptors[cells]), weights[cells].astype(np.float16))
 
 
 def to_bits(descriptors: np.ndarray) -> np.ndarray:

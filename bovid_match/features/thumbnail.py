@@ -1,12 +1,15 @@
 """A view as a small grey square: the dense network's input, and what copies are told by."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
+import cv2
 import numpy as np
 
 from bovid_match.features.base import Arrays
 from bovid_match.photos.decode import Photo, resize
 from bovid_match.photos.framing import View
+from bovid_match.photos.masking import filled_in
 from bovid_match.photos.segmenter import CELLS
 
 SIDE = 160  # pixels; finer detail kept raising the dense branch's accuracy from 96 up to here
@@ -22,6 +25,26 @@ class Thumbnail(Arrays):
     grey: np.ndarray
     size: np.ndarray
     covered: np.ndarray
+
+    def pack(self) -> bytes:
+        """The size, and then one PNG file with the mask in rows beneath the picture."""
+        _, file = cv2.imencode(".png", np.vstack([self.grey, self.covered.reshape(-1, SIDE)]))
+        return self.size.astype("<f4").tobytes() + file.tobytes()
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        rows = cv2.imdecode(np.frombuffer(packed, np.uint8, offset=8), cv2.IMREAD_GRAYSCALE)
+        if rows is None:
+            raise ValueError("a thumbnail is no PNG file")
+        return cls(rows[:SIDE], np.frombuffer(packed, "<f4", 2), rows[SIDE:].reshape(CELLS, CELLS))
+
+    def filled(self) -> "Thumbnail":
+        """A bare one, with what is covered painted over as in its view."""
+        return (
+            replace(self, grey=filled_in(self.grey, self.covered / 255))
+            if self.covered.any()
+            else self
+        )
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from bovid_match.scoring.calibration import Calibration, CoatThresholds, Scale
 from bovid_match.scoring.fitting import Trial, fit_thresholds, fit_weights
 from bovid_match.scoring.fusion import CONTEXTS
 from bovid_match.search.enrolled import Enrolled
+from bovid_match.search.retrieval import Wanted
 
 MIN_ANIMALS = 10
 MIN_ANIMALS_TO_REFIT = 2  # a gallery may have shrunk, and so few can only tighten a threshold
@@ -83,9 +84,10 @@ def calibrate(
 
     def ask(query: _Query) -> Trial:
         views = matcher.views([root / enrolled.entries[row].photo for row in query.rows])
-        own = matcher.method.search(views, enrolled.without(query.hidden), query.animal)
+        own = matcher.method.search(views, enrolled.without(query.hidden), Wanted(query.animal))
         as_stranger = matcher.method.search(views, enrolled.without(enrolled.rows[query.animal]))
-        return Trial(query.animal, own.evidence, as_stranger.evidence, query.other_day)
+        assert own.claimed is not None
+        return Trial(own.claimed, own.evidence, as_stranger.evidence, query.other_day)
 
     trials = list(progress(threads.each(ask, queries), len(queries), "Calibrating"))
     later = [trial for trial in trials if trial.other_day]
@@ -93,7 +95,11 @@ def calibrate(
     bundled = matcher.calibration if matcher.is_calibrated else None
     used = later if trusted else trials
     scales = {context: _scale(context, used, trusted, bundled) for context in CONTEXTS}
-    strangers = bundled.strangers if bundled and not trusted else len({t.truth for t in used})
+    strangers = (
+        bundled.strangers
+        if bundled and not trusted
+        else len({q.animal for q in queries if q.other_day or not trusted})
+    )
     return Fit(Calibration(scales, strangers), len(chosen), len(queries), len(later), trusted)
 
 

@@ -30,12 +30,13 @@ def suspects(
         return []
     others = theirs or ours.without(own)
     comparison = matcher.method.search([matcher.stored_view(ours, row) for row in rows], others)
+    others = comparison.enrolled
     decision = matcher.decide(comparison.evidence, others.animals)
     leading = comparison.leading
     found = [
         Duplicate.of(ours.entries[row], entry, 1.0, True, same_photo=True)
         for view, row in enumerate(rows)
-        for entry in originals(comparison, view, others)
+        for entry in originals(comparison, view)
     ]
     # Among few animals, even evidence that speaks against a pair would leave it those odds.
     least = max(_WORTH_A_LOOK, -np.log(len(others.animals)))

@@ -18,6 +18,7 @@ from bovid_match.photos.framing import View, checked_box
 from bovid_match.search.copies import originals
 from bovid_match.search.enrolled import Enrolled
 from bovid_match.search.methods import models_of
+from bovid_match.search.retrieval import Wanted
 from bovid_match.search.views import boxes_for, load_all, views_of
 
 
@@ -108,13 +109,13 @@ def _vet(index: Index, matcher: Matcher, views: Sequence[View], animal: str) -> 
 
 
 def _conflict(
-    matcher: Matcher, views: Sequence[View], animal: str, enrolled: Enrolled
+    matcher: Matcher, views: Sequence[View], animal: str, gallery: Enrolled
 ) -> ConflictError | None:
     """Why these sound views should not be filed under `animal`, together or any one of them."""
-    claimed = enrolled.animals.index(animal) if animal in enrolled.animals else None
-    comparison = matcher.method.search(views, enrolled, claimed)
+    comparison = matcher.method.search(views, gallery, Wanted(gallery.number_of(animal)))
+    enrolled, claimed = comparison.enrolled, comparison.claimed
     for number, view in enumerate(views):
-        for entry in originals(comparison, number, enrolled):
+        for entry in originals(comparison, number):
             if entry.animal != animal:
                 problem = f"{view.name} is a copy of {entry.photo}, a photo of {entry.animal}"
                 return ConflictError(problem, entry.animal)

@@ -24,11 +24,11 @@ from bovid_match.threads import Outcome
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2  # raise it when the tables, the packing or the decoding of photos changes
+FORMAT_VERSION = 3  # raise it when the tables, the packing or the decoding of photos changes
 _WAIT_FOR_WRITER, _SILENT_WAIT = 120.0, 2.0  # seconds
 _MOST_SOUGHT = 900  # photos; only a stack of the whole gallery asks for more
 _SCHEMA = f"""
-    PRAGMA page_size = 16384;
+    PRAGMA page_size = 4096;
     PRAGMA auto_vacuum = FULL;
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, digest TEXT);

@@ -14,6 +14,7 @@ from bovid_match.matcher.matcher import Matcher
 from bovid_match.options import MAX_VIEWS
 from bovid_match.photos import quality
 from bovid_match.search.enrolled import Enrolled, Entry
+from bovid_match.search.retrieval import Wanted
 
 Fault = Literal["unreadable", "poor", "misfiled", "mixed", "similar ids"]
 Advice = Literal["one photo", "one angle", "nothing recent"]
@@ -38,10 +39,10 @@ def examine(matcher: Matcher, entry: Entry, enrolled: Enrolled) -> Finding | Non
     if advice := quality.advice(entry.photo, enrolled.record(row).flaws):
         return Finding("poor", (entry.animal,), entry.photo, advice)
     rest = enrolled.without([row])
-    if entry.animal not in rest.animals:
+    if (own := rest.number_of(entry.animal)) is None:
         return None
-    claimed = rest.animals.index(entry.animal)
-    comparison = matcher.method.compare([matcher.stored_view(enrolled, row)], rest, claimed)
+    comparison = matcher.method.compare([matcher.stored_view(enrolled, row)], rest, Wanted(own))
+    rest, claimed = comparison.enrolled, comparison.claimed
     decision = matcher.decide(comparison.evidence, rest.animals, claimed)
     best = int(np.argmax(decision.alone))
     if best != claimed and decision.fits[best] and not decision.fits[claimed]:
@@ -57,8 +58,7 @@ def examine(matcher: Matcher, entry: Entry, enrolled: Enrolled) -> Finding | Non
 
 def mixed(matcher: Matcher, animal: str, enrolled: Enrolled) -> Finding | None:
     """Whether one ID holds two animals, each perhaps with several photos that agree."""
-    number = bisect_left(enrolled.animals, animal)
-    if enrolled.animals[number : number + 1] != [animal]:  # removed since the check began
+    if (number := enrolled.number_of(animal)) is None:  # removed since the check began
         return None
     sound = [row for row in enrolled.rows[number] if not enrolled.record(row).flaws][:MAX_VIEWS]
     views = {matcher.stored_view(enrolled, row): row for row in sound} if sound[1:] else {}

@@ -13,6 +13,7 @@ from bovid_match.scoring.reasons import Reason
 from bovid_match.scoring.verdict import Decision
 from bovid_match.search.enrolled import Enrolled
 from bovid_match.search.evidence import Comparison, Evidence
+from bovid_match.search.methods import comparable_in
 
 _NAMED_KINDS = 20  # animals whose records are read to say which photo to take
 _STANDING = ("other_animal", "two_animals", "uncalibrated")  # reasons that no retake would change
@@ -24,8 +25,7 @@ class Conclusion:
 
     decision: Decision
     comparison: Comparison
-    enrolled: Enrolled
-    is_claim: bool
+    gallery: Enrolled
     ties: Ties
     decide: Callable[[Evidence], Decision]
 
@@ -41,6 +41,14 @@ class Conclusion:
             for view in range(len(self.comparison.views))
         )
         return replace(decision, supports=supports)
+
+    @property
+    def enrolled(self) -> Enrolled:
+        return self.comparison.enrolled
+
+    @property
+    def is_claim(self) -> bool:
+        return self.comparison.claimed is not None
 
     @property
     def _animal(self) -> str:
@@ -94,7 +102,9 @@ class Conclusion:
         if view in self._tied:
             return None
         if not self._comparable[view]:
-            return self._nothing_comparable(view, [subject]) if self.is_claim else None
+            return (
+                self._nothing_comparable(view, self.enrolled, [subject]) if self.is_claim else None
+            )
         if self.ties.rules_out(self.comparison.evidence.of_views([view]).of_animal(subject)):
             return reasons.mixed(name, self._animal, None)
         return reasons.unsupported(name, self._animal) if self.is_claim else None
@@ -109,15 +119,17 @@ class Conclusion:
             return None
         if decision.verdict == "unknown" and self.enrolled.unread:
             return reasons.unreadable(self.enrolled.unread)
-        if decision.verdict == "unknown" and not comparable.all():
-            return self._nothing_comparable(0, np.flatnonzero(~comparable).tolist())
+        if decision.verdict == "unknown":
+            is_comparable = comparable_in(self.gallery, self.comparison.views).any(axis=0)
+            if others := np.flatnonzero(~is_comparable).tolist():
+                return self._nothing_comparable(0, self.gallery, others)
         if not (comparable[decision.subject] if self.is_claim else comparable.any()):
-            return self._nothing_comparable(0, [decision.subject])
+            return self._nothing_comparable(0, self.enrolled, [decision.subject])
         return None
 
-    def _nothing_comparable(self, view: int, animals: list[int]) -> Reason:
-        enrolled, own = self.enrolled, self.comparison.views[view]
-        records = [enrolled.record(row) for n in animals[:_NAMED_KINDS] for row in enrolled.rows[n]]
+    def _nothing_comparable(self, view: int, enrolled: Enrolled, animals: list[int]) -> Reason:
+        own = self.comparison.views[view]
+        records = map(enrolled.record, enrolled.rows_of(np.array(animals[:_NAMED_KINDS])))
         kinds = sorted({record.kind for record in records if record.kind and not record.flaws})
         names = [enrolled.animals[number] for number in animals]
         return reasons.nothing_comparable(own.name, own.kind, names, kinds)

@@ -44,7 +44,7 @@ def contradiction(views: Sequence[View]) -> tuple[View, View] | None:
 
     @cache
     def judged(first: int, second: int) -> float:
-        evidence = method.compare([faces[first]], Enrolled.of_views([faces[second]]), 0).evidence
+        evidence = method.compare([faces[first]], Enrolled.of_views([faces[second]])).evidence
         return float(fusion.terms(evidence)["judge"][0])
 
     for halves in _splits(cosines):

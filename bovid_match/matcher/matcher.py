@@ -25,6 +25,7 @@ from bovid_match.scoring.verdict import Decision, decide
 from bovid_match.search.enrolled import Describer, Enrolled
 from bovid_match.search.evidence import Comparison, Evidence
 from bovid_match.search.methods import Method, models_of
+from bovid_match.search.retrieval import ANY, Wanted
 from bovid_match.search.settings import Effort
 from bovid_match.search.views import load_all, usable_views, views_of
 
@@ -99,15 +100,25 @@ class Matcher:
             decision.doubted(reasons.UNCALIBRATED), match=1, unknown=0, fits=decision.fits & False
         )
 
-    def conclude(
-        self, comparison: Comparison, enrolled: Enrolled, claimed: int | None = None
-    ) -> Decision:
+    def search(
+        self, views: Sequence[View], gallery: Enrolled, wanted: Wanted = ANY
+    ) -> tuple[Comparison, Decision]:
+        """A glance, and the whole search unless that leaves no doubt."""
+        glance = self.method.glance(views, gallery, wanted) if self.is_calibrated else None
+        if glance and (first := self._decided(glance)).verdict == "match" and first.is_clear:
+            decision = self._concluded(first, glance, gallery)
+            if decision.verdict == "match" and False not in decision.supports:
+                return glance, decision
+        comparison = self.method.search(views, gallery, wanted)
+        return comparison, self._concluded(self._decided(comparison), comparison, gallery)
+
+    def _decided(self, comparison: Comparison) -> Decision:
+        return self.decide(comparison.evidence, comparison.enrolled.animals, comparison.claimed)
+
+    def _concluded(self, decision: Decision, comparison: Comparison, gallery: Enrolled) -> Decision:
         """That decision, unless the photos on either side cannot bear it."""
-        decision = self.decide(comparison.evidence, enrolled.animals, claimed)
-        decide = partial(self.decide, animals=enrolled.animals)
-        return Conclusion(
-            decision, comparison, enrolled, claimed is not None, self.ties, decide
-        ).final()
+        decide = partial(self.decide, animals=comparison.enrolled.animals)
+        return Conclusion(decision, comparison, gallery, self.ties, decide).final()
 
     def among(
         self,
@@ -138,16 +149,16 @@ class Matcher:
         self,
         query: str,
         views: Sequence[View],
-        enrolled: Enrolled,
+        gallery: Enrolled,
         animal: str | None = None,
         finds_copies: bool = True,
     ) -> Result:
         """Identify, or verify the claim that the views show `animal`."""
-        if animal is not None and animal not in enrolled.animals:
+        claimed = None if animal is None else gallery.number_of(animal)
+        if animal is not None and claimed is None:
             raise NotFoundError(
                 f"no animal with the ID {animal} has a readable photo in the gallery"
             )
-        claimed = None if animal is None else enrolled.animals.index(animal)
         options, used = self.options, self.usable(views)
         retake = reasons.poor_photo(quality.joined(view.advice for view in views))
         blank = Result(
@@ -168,17 +179,17 @@ class Matcher:
         if not used:
             return blank
 
-        comparison = self.method.search(used, enrolled, claimed)
-        decision = self.conclude(comparison, enrolled, claimed)
+        comparison, decision = self.search(used, gallery, Wanted(claimed, options.top))
+        enrolled, claimed = comparison.enrolled, comparison.claimed
         listed = decision.order[: options.top] if claimed is None else [claimed]
         named = decision.reason and decision.reason.rival
         rivals = [enrolled.animals.index(named)] if named else []
         explained = {
-            n: explain.candidate(n, decision.log_odds[n], comparison, enrolled, self.calibration)
+            n: explain.candidate(n, decision.log_odds[n], comparison, self.calibration)
             for n in {*listed, *rivals}
         }
         candidates = tuple(explained[n] for n in listed)
-        resent = explain.resent(comparison, enrolled, claimed) if finds_copies else ()
+        resent = explain.resent(comparison) if finds_copies else ()
         if resent and claimed is not None and not any(view.flaws for view in used):
             decision = decision.doubted(reasons.RESENT)
         compared = dict(zip(used, comparison.views, strict=True))
@@ -186,8 +197,7 @@ class Matcher:
         final = [compared.get(view, view) for view in views]
         shown = (enrolled.entries[row] for number in explained for row in enrolled.rows[number])
         first = decision.order[0]
-        is_likely = self.calibration.log_ratios(comparison.evidence)[first] > 0
-        closest = enrolled.animals[first] if is_likely else None
+        closest = enrolled.animals[first] if decision.log_ratios[first] > 0 else None
         return replace(
             blank,
             verdict=decision.verdict,

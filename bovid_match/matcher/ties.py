@@ -10,6 +10,7 @@ from bovid_match.scoring.settings import SCORING
 from bovid_match.search.enrolled import Enrolled
 from bovid_match.search.evidence import Evidence
 from bovid_match.search.methods import Method
+from bovid_match.search.retrieval import Wanted
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Ties:
         tied, latest = set(tied), set(tied)
         while latest and (rest := [n for n in range(len(views)) if n not in tied]):
             known = Enrolled.of_views([views[n] for n in sorted(latest)])
-            evidence = self.method.compare([views[n] for n in rest], known, 0).evidence
+            evidence = self.method.compare([views[n] for n in rest], known, Wanted(0)).evidence
             latest = {rest[view] for view in self.direct(evidence, 0)}
             tied |= latest
         return tied

@@ -31,7 +31,7 @@ def filled_in(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
     Each blur gives blur(kept x pixels) / blur(kept), and a finer one takes over where it reaches.
     """
-    kept = np.dstack([1 - mask] * 3).astype(np.float32)
+    kept = (np.dstack([1 - mask] * 3) if pixels.ndim == 3 else 1 - mask).astype(np.float32)
     small = resize(pixels, (CELLS, CELLS)) * kept
     fill = small.sum(axis=(0, 1)) / (kept.sum(axis=(0, 1)) + 1e-6)
     for blur in _FILL_BLURS:

@@ -12,7 +12,6 @@ from bovid_match.results.answers import Branches, Candidate, QueryView, Resent, 
 from bovid_match.scoring import fusion
 from bovid_match.scoring.calibration import Calibration, probability
 from bovid_match.search.copies import originals
-from bovid_match.search.enrolled import Enrolled
 from bovid_match.search.evidence import Comparison
 
 
@@ -47,9 +46,9 @@ def candidate(
     animal: int,
     log_odds: float,
     comparison: Comparison,
-    enrolled: Enrolled,
     calibration: Calibration,
 ) -> Candidate:
+    enrolled = comparison.enrolled
     rows, evidence = (
         enrolled.rows[animal],
         comparison.evidence.of_animals(slice(animal, animal + 1)),
@@ -79,9 +78,9 @@ def candidate(
     )
 
 
-def resent(comparison: Comparison, enrolled: Enrolled, claimed: int | None) -> tuple[Resent, ...]:
+def resent(comparison: Comparison) -> tuple[Resent, ...]:
     numbers = range(len(comparison.views))
-    found = threads.each(lambda view: originals(comparison, view, enrolled, claimed), numbers)
+    found = threads.each(lambda view: originals(comparison, view), numbers)
     return tuple(
         Resent(view.name, entry.animal, entry.photo)
         for view, entries in zip(comparison.views, found, strict=True)

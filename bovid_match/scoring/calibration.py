@@ -96,10 +96,10 @@ class Calibration:
         return ratios
 
 
-def handicaps(log_ratios: np.ndarray, claim: bool) -> np.ndarray:
+def handicaps(log_ratios: np.ndarray, herd: int, claim: bool) -> np.ndarray:
     """What to take from each log ratio to give log odds against all the other explanations.
 
-    With n animals and R the sum of the others' likelihood ratios, Bayes' rule gives log(n + R) for
+    With a `herd` of n and R the sum of the others' likelihood ratios, Bayes' rule gives log(n + R) for
     a query that is as likely a stranger as enrolled, and log(1 + R / (n - 1)) for a `claim` that
     is as likely true as false. `fusion.likeness` is added to both.
     """
@@ -107,8 +107,8 @@ def handicaps(log_ratios: np.ndarray, claim: bool) -> np.ndarray:
     odds = np.exp(log_ratios[order])
     rivals = np.empty(len(odds))  # summed from both ends, as a total less the best would round to 0
     rivals[order] = np.cumsum([0, *odds[:-1]]) + np.cumsum([0, *odds[:0:-1]])[::-1]
-    against = np.log1p(rivals / max(len(odds) - 1, 1)) if claim else np.log(len(odds) + rivals)
-    return against + fusion.likeness(log_ratios)
+    against = np.log1p(rivals / max(herd - 1, 1)) if claim else np.log(herd + rivals)
+    return against + fusion.likeness(log_ratios, herd)
 
 
 def probability(log_odds: float) -> float:

@@ -29,7 +29,9 @@ class Trial:
     def exhaustive(cls, truth: int, evidence: Evidence, other_day: bool) -> "Trial":
         """From one search, in which every animal had a close look."""
         others = np.arange(len(evidence.photos)) != truth
-        return cls(truth, evidence, evidence.of_animals(others), other_day)
+        return cls(
+            truth, evidence, replace(evidence.of_animals(others), herd=evidence.herd - 1), other_day
+        )
 
     def versions(self, context: str) -> Iterator["Trial"]:
         """With all its views, or with each alone."""
@@ -64,7 +66,7 @@ def fit_weights(herds: Sequence[Trials], context: str) -> Scale:
     tables = [fusion.terms(evidence) for evidence, _, _ in cases]
     names = sorted(tables[0])
     values = np.vstack([np.column_stack([table[name] for name in names]) for table in tables])
-    priors = np.concatenate([-np.log(len(e.photos)) - fusion.photo_edge(e) for e, _, _ in cases])
+    priors = np.concatenate([-np.log(e.herd) - fusion.photo_edge(e) for e, _, _ in cases])
     right = np.concatenate([np.arange(len(e.photos)) == truth for e, truth, _ in cases])
     sizes = [len(evidence.photos) for evidence, _, _ in cases]
     starts, mass = np.cumsum([0, *sizes[:-1]]), np.array([case[2] for case in cases])
@@ -120,7 +122,7 @@ def _impostor_tails(scale: Scale, trials: Trials) -> tuple[Tail, Tail]:
     best, claims = [], []
     for stranger in (trial.as_stranger for trial in trials):
         ratios = scale.log_ratios(stranger)
-        best.append(np.max(ratios - handicaps(ratios, claim=False)))
+        best.append(np.max(ratios - handicaps(ratios, stranger.herd, claim=False)))
         claims += list(scale.log_ratios(stranger.each_alone())[stranger.examined])
     return _tail(best), _tail(claims)
 

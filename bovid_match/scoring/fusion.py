@@ -40,14 +40,14 @@ def photo_edge(evidence: Evidence) -> np.ndarray:
     return (0 if _ranks_alone(evidence) else SCORING.photo_edge) * np.log(evidence.photos)
 
 
-def likeness(log_ratios: np.ndarray) -> float:
+def likeness(log_ratios: np.ndarray, herd: int) -> float:
     """The log ratio that a herd of look-alikes gives away to every animal.
 
     At most one of the n animals is the query's, so if the next few fit too, fitting means less:
     max(0, mean of the rivals' log ratios - rival_level - log max(1, n / calibration_herd)).
     """
     rivals = np.sort(log_ratios)[-SCORING.rivals - 1 : -1]
-    usual = SCORING.rival_level + np.log(max(len(log_ratios) / SCORING.calibration_herd, 1))
+    usual = SCORING.rival_level + np.log(max(herd / SCORING.calibration_herd, 1))
     return max(float(rivals.mean() - usual), 0.0) if len(rivals) == SCORING.rivals else 0.0
 
 

@@ -25,6 +25,8 @@ class ScoringSettings:
     least_match: float = 0.5  # log odds; no rate names an animal that is not likelier than not
     clear_lead: float = 5.0  # log ratio, 150 to 1; two IDs of one animal are closer than this
 
+    beyond_doubt: float = 1.5  # log odds above the threshold, from which a glance is enough
+
     # Whether several views show one animal.
     tie_rate: float = 0.02  # share of strangers' views that may be tied to an animal
 

@@ -20,18 +20,21 @@ class Decision:
     """A verdict on the `subject`: the claimed animal, or else the first in `order`.
 
     The thresholds `match` and `unknown` are probabilities. `alone` is each animal's log odds if it
-    had no rival, and `fits` whether that would name it. `supports` has a value for each view.
+    had no rival, and `fits` whether that would name it. A match `is_clear` if a closer search
+    would hardly overturn it. `supports` has a value for each view.
     """
 
     verdict: Verdict
     reason: Reason | None
     subject: int
     order: np.ndarray
+    log_ratios: np.ndarray
     log_odds: np.ndarray
     match: float
     unknown: float
     alone: np.ndarray
     fits: np.ndarray
+    is_clear: bool
     supports: tuple[bool | None, ...] = ()
 
     def doubted(self, reason: Reason) -> "Decision":
@@ -46,7 +49,7 @@ def decide(
     claimed: int | None = None,
 ) -> Decision:
     claim, ratios = claimed is not None, calibration.log_ratios(evidence)
-    handicap = handicaps(ratios, claim)
+    handicap = handicaps(ratios, evidence.herd, claim)
     log_odds, order = ratios - handicap, np.argsort(-ratios, kind="stable")
     subject = int(order[0]) if claimed is None else claimed
     own = evidence.of_animal(subject)
@@ -54,13 +57,13 @@ def decide(
     aim = calibration.aim(rate)
     verifying = match_level(scale.verify, own, aim)
     # However small the gallery, naming an animal takes the evidence that a claim to it would.
-    naming = max(match_level(scale.identify, own, aim), verifying - np.log(len(animals)))
+    naming = max(match_level(scale.identify, own, aim), verifying - np.log(evidence.herd))
     match = verifying if claim else naming
     ruled_out = (scale.verify if claim else scale.identify)[own.coat].ruled_out
     unknown = -np.inf if ruled_out is None else ruled_out
 
     rival = next((other for other in order[:2] if other != subject), None)
-    alone = ratios - np.log(len(animals)) - fusion.likeness(ratios)
+    alone = ratios - np.log(evidence.herd) - fusion.likeness(ratios, evidence.herd)
     rival_fits = rival is not None and alone[rival] > naming
     lead = np.inf if rival is None else ratios[subject] - ratios[rival]
 
@@ -80,7 +83,19 @@ def decide(
     else:
         reason = reasons.weak(animals[subject])
     thresholds = probability(match), probability(unknown - handicap[subject])
-    return Decision(verdict, reason, subject, order, log_odds, *thresholds, alone, alone > naming)
+    is_clear = log_odds[subject] >= match + SCORING.beyond_doubt and lead >= SCORING.clear_lead
+    return Decision(
+        verdict,
+        reason,
+        subject,
+        order,
+        ratios,
+        log_odds,
+        *thresholds,
+        alone,
+        alone > naming,
+        bool(is_clear and not rival_fits),
+    )
 
 
 def match_level(by_coat: dict[str, CoatThresholds], evidence: Evidence, rate: float) -> float:

@@ -10,6 +10,7 @@ from bovid_match.features.base import Extractor, Features
 from bovid_match.options import Options
 from bovid_match.photos.decode import Photo
 from bovid_match.photos.framing import View
+from bovid_match.search.settings import Effort
 from bovid_match.search.state import Search
 
 
@@ -63,7 +64,9 @@ class Branch:
         """The keypoints behind its values, if those are inliers of one homography."""
         return None
 
-    def needs(self, search: Search) -> Sequence[tuple[Extractor[Any], Photo]]:
+    def needs(
+        self, views: Sequence[View], effort: Effort
+    ) -> Sequence[tuple[Extractor[Any], Photo]]:
         """Features of the query that are best extracted early, on all cores."""
         return ()
 

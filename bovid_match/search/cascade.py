@@ -1,4 +1,4 @@
-"""Ever closer looks at ever fewer animals: retrieval, coarse match, close match, final match."""
+"""Ever closer looks at ever fewer of the retrieved animals: coarse match, close match, final match."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -7,79 +7,60 @@ from itertools import product
 import numpy as np
 
 from bovid_match import threads
-from bovid_match.features.base import extracted
-from bovid_match.features.embedding import Compact
 from bovid_match.photos.framing import View
 from bovid_match.search.branch import Branch
 from bovid_match.search.enrolled import Enrolled
+from bovid_match.search.retrieval import Retrieved
 from bovid_match.search.settings import Effort
-from bovid_match.search.state import Search, best
+from bovid_match.search.state import Search, best, standings
 
 
 def scanned(
     branches: Sequence[Branch], views: Sequence[View], enrolled: Enrolled, effort: Effort
 ) -> Search:
-    """A search in which each branch has had its first look at the whole gallery."""
+    """A search in which each branch has had its first look at all these photos."""
     search = Search(views, enrolled, effort)
-    needs = [need for branch in reversed(branches) for need in branch.needs(search)]
-    list(threads.each(lambda need: extracted(*need), needs))
     for branch in branches:
         search.found[branch.name] = branch.scan(search)
     return search
 
 
 class Cascade:
-    """One query's way through the stages. A `claimed` animal passes all of them."""
+    """One query's way through the stages. A claimed animal passes all of them."""
 
-    def __init__(
-        self, branches: Sequence[Branch], retrieval: Compact, search: Search, claimed: int | None
-    ) -> None:
-        self._branches, self._search, self._effort = branches, search, search.effort
-        self._claimed = set() if claimed is None else {claimed}
-        self._likeness = search.cosines(retrieval).max(axis=1)
-        self._nearness = self._likeness.max(axis=0)
-        self._next_best: list[int] = []
+    def __init__(self, branches: Sequence[Branch], search: Search, near: Retrieved) -> None:
+        self._branches, self._search, self._near = branches, search, near
+        self._effort = search.effort
+        self._claimed = set() if near.claimed is None else {near.claimed}
         self._shortlist: set[int] = set()
         self._finalists: set[int] = set()
 
     def run(self) -> set[int]:
         """Returns the shortlist."""
-        self.retrieve()
+        self.match_coarsely(self._near.passed)
         self._look_closely()
-        if self._next_best and not any(b.is_convinced(self._search) for b in self._branches):
+        if self._near.next_best and not any(b.is_convinced(self._search) for b in self._branches):
             self._reach_further()
             self._look_closely()
         for branch in self._branches:
             branch.finish(self._search, self._finalists)
         return self._shortlist
 
-    def retrieve(self) -> None:
-        """Give a coarse match to the animals that the retrieval embedding finds most alike."""
-        enrolled, effort = self._search.enrolled, self._effort
-        animals = range(len(enrolled.animals))
-        ranked = np.array(self._leaders(self._likeness, animals, effort.photos + effort.further))
-        sizes = np.minimum(enrolled.counts[ranked], effort.photos_of_one)
-        passing = np.cumsum(sizes) <= effort.photos
-        others = [animal for animal in ranked[~passing].tolist() if animal not in self._claimed]
-        self._next_best = others[: effort.further]
-        self._match_coarsely({*ranked[passing].tolist(), *self._claimed})
-
-    def _reach_further(self) -> None:
-        """Try one photo of each animal that came next in retrieval, untilted, and pass the best."""
-        search, effort, leading = self._search, self._effort, self._branches[0]
-        trial = scanned([leading], search.views, search.enrolled, replace(effort, tilts=(0,)))
-        leading.coarse(trial, np.sort([self._nearest_photos(a, 1)[0] for a in self._next_best]))
-        passed = self._leaders(
-            trial.coarse[leading.name], sorted(self._next_best), effort.from_further
-        )
-        self._match_coarsely(passed)
-
-    def _match_coarsely(self, animals: Iterable[int]) -> None:
-        passed = [(a, self._nearest_photos(a, self._effort.photos_of_one)) for a in sorted(animals)]
+    def match_coarsely(self, animals: Iterable[int]) -> None:
+        count = self._effort.photos_of_one
+        passed = [(animal, self._near.nearest_photos(animal, count)) for animal in sorted(animals)]
         self._search.rows.update(passed)
         rows = np.concatenate([own for _, own in passed])
         for branch in self._branches:
             branch.coarse(self._search, rows)
+
+    def _reach_further(self) -> None:
+        """Try one photo of each animal that came next in retrieval, untilted, and pass the best."""
+        search, effort, leading = self._search, self._effort, self._branches[0]
+        animals = self._near.next_best
+        trial = scanned([leading], search.views, search.enrolled, replace(effort, tilts=(0,)))
+        leading.coarse(trial, np.concatenate([self._near.nearest_photos(a, 1) for a in animals]))
+        self.match_coarsely(self._leaders(trial.coarse[leading.name], animals, effort.from_further))
 
     def _look_closely(self) -> None:
         """The close match for each branch's best animals, then the final one for the best of those."""
@@ -105,10 +86,7 @@ class Cascade:
         for branch in self._branches:
             branch.final(self._search, *view_and_animal)
 
-    def _nearest_photos(self, animal: int, count: int) -> np.ndarray:
-        return np.sort(best(np.array(self._search.enrolled.rows[animal]), self._nearness, count))
-
     def _leaders(self, values: np.ndarray, animals: Sequence[int], count: int) -> list[int]:
-        """By the mean view plus the best. The views are sorted, so that their order cannot matter."""
-        by_view = np.sort(self._search.enrolled.best(values), axis=0)
-        return best(np.array(animals), by_view.mean(axis=0) + by_view[-1], count).tolist()
+        return best(
+            np.array(animals), standings(self._search.enrolled.best(values)), count
+        ).tolist()

@@ -1,10 +1,11 @@
 """The enrolled photos as a method sees them, wherever their features are kept."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, groupby, pairwise
+from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -131,30 +132,40 @@ class Enrolled:
     def rows(self) -> list[range]:
         return [range(*ends) for ends in pairwise([*self.starts.tolist(), len(self.entries)])]
 
+    def number_of(self, animal: str) -> int | None:
+        number = bisect_left(self.animals, animal)
+        return number if self.animals[number : number + 1] == [animal] else None
+
+    def rows_of(self, animals: np.ndarray) -> np.ndarray:
+        """Of the animals with these numbers, in their order."""
+        counts = self.counts[animals]
+        return np.arange(counts.sum()) + np.repeat(
+            self.starts[animals] - counts.cumsum() + counts, counts
+        )
+
+    def keeping(self, rows: np.ndarray) -> "Enrolled":
+        """These photos alone, given in order. It shares the features that are loaded already."""
+        if len(rows) == len(self.entries):
+            return self
+        part = Enrolled((), self.fetch, self.source, self.unread)
+        owners, part.counts = np.unique(
+            np.searchsorted(self.starts, rows, "right") - 1, return_counts=True
+        )
+        part.entries = [self.entries[row] for row in rows.tolist()]
+        part.animals = [self.animals[number] for number in owners.tolist()]
+        part._whole = (self._whole[0], self._whole[1][rows]) if self._whole else (self, rows)
+        return part
+
     def without(self, rows: Collection[int]) -> "Enrolled":
-        """The same gallery less these photos. It shares the features that are loaded already."""
-        kept = np.ones(len(self.entries), bool)
-        kept[list(rows)] = False
-        rest, counts = (
-            Enrolled((), self.fetch, self.source, self.unread),
-            np.add.reduceat(kept, self.starts),
-        )
-        rest.entries = list(compress(self.entries, kept.tolist()))
-        rest.animals, rest.counts = (
-            list(compress(self.animals, counts.tolist())),
-            counts[counts > 0],
-        )
-        rest._whole = self, np.flatnonzero(kept)
-        return rest
+        return self.keeping(np.delete(np.arange(len(self.entries)), list(rows)))
 
     def only(self, animals: Collection[str]) -> "Enrolled":
-        rest = self.without(
-            [n for n, entry in enumerate(self.entries) if entry.animal not in animals]
-        )
-        if not rest.entries:
+        numbers = sorted(n for n in map(self.number_of, animals) if n is not None)
+        if not numbers:
             raise NotFoundError("none of the animals searched has a readable photo")
-        rest.unread = [animal for animal in self.unread if animal in animals]
-        return rest
+        part = copy(self.keeping(self.rows_of(np.array(numbers))))
+        part.unread = [animal for animal in self.unread if animal in animals]
+        return part
 
     def inherit(self, earlier: "Enrolled") -> None:
         """Spare reading again what an earlier snapshot of the same gallery has loaded."""
@@ -169,13 +180,10 @@ class Enrolled:
 
     def stack(self, stored: Stored[Stackable], rows: np.ndarray | None = None) -> Stackable:
         """Features of one shape along a new first axis. A stack of all the photos is kept."""
-        if self._whole:
-            whole, kept = self._whole
-            if rows is None or len(rows) == len(kept):
-                return whole.stack(stored).at(kept)
-            return whole.stack(stored, kept[rows])
-        if rows is not None and len(rows) < len(self.entries):
+        if rows is not None:
             return stacked(self.fetch(stored, [self.entries[row] for row in rows]))
+        if self._whole:
+            return self._whole[0].stack(stored).at(self._whole[1])
         if stored.key not in self._stacks:
             self._stacks[stored.key] = self._load(stored)
         return self._stacks[stored.key]

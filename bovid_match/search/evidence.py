@@ -8,6 +8,7 @@ import numpy as np
 from bovid_match.photos.framing import View
 from bovid_match.photos.markings import coat
 from bovid_match.search.branch import Branch
+from bovid_match.search.enrolled import Enrolled
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +16,8 @@ class Evidence:
     """`values` is (branches, views, animals), of each animal's best photo; NaN where none was tried.
 
     `photos` counts each animal's photos, and `boldness` rates each view's markings. `comparable`
-    (views, animals) says where the animal has a sound photo of the view's kind.
+    (views, animals) says where the animal has a sound photo of the view's kind. `herd` counts the
+    animals that could be mistaken for the query, whether they are listed here or not.
     """
 
     branches: Sequence[Branch]
@@ -23,6 +25,7 @@ class Evidence:
     photos: np.ndarray
     boldness: np.ndarray
     comparable: np.ndarray
+    herd: int
 
     @property
     def views(self) -> int:
@@ -69,7 +72,7 @@ class Evidence:
             np.where(branch.needs_herd & ~np.isnan(own), branch.nothing, own)
             for branch, own in zip(self.branches, self.values, strict=True)
         ]
-        return replace(self, values=np.array(values))
+        return replace(self, values=np.array(values), herd=1)
 
     def of_branches(self, names: Collection[str]) -> "Evidence":
         kept = [n for n, branch in enumerate(self.branches) if branch.name in names]
@@ -80,11 +83,14 @@ class Evidence:
 class Comparison:
     """The `views` as they were compared, with `by_photo` of shape (branches, views, photos).
 
+    Animals and photos are numbered as in `enrolled`, the part of the gallery that was looked at.
     `shortlist` holds the animals that had a close match. `shared` says that several animals'
     photos fit the same part of a face.
     """
 
     views: Sequence[View]
+    enrolled: Enrolled
+    claimed: int | None
     by_photo: np.ndarray
     evidence: Evidence
     shortlist: Collection[int]
@@ -109,5 +115,5 @@ def photo_by_photo(
     shape = comparison.evidence.views, len(rows)
     values = np.array([found.get(branch, np.full(shape, branch.nothing)) for branch in branches])
     return Evidence(
-        branches, values, np.ones(len(rows)), comparison.evidence.boldness, np.ones(shape, bool)
+        branches, values, np.ones(len(rows)), comparison.evidence.boldness, np.ones(shape, bool), 1
     )

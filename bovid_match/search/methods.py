@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,10 @@ from bovid_match.search.cascade import Cascade, scanned
 from bovid_match.search.counting import AblatedCount, CountBranch, GmsCount
 from bovid_match.search.enrolled import Enrolled
 from bovid_match.search.evidence import Comparison, Evidence
-from bovid_match.search.settings import EXHAUSTIVE, SEARCH, UNTILTED, Effort
+from bovid_match.search.poses import posed
+from bovid_match.search.retrieval import ANY, Wanted, retrieve
+from bovid_match.search.settings import ALL, EXHAUSTIVE, GLANCE, SEARCH, UNTILTED, Effort
+from bovid_match.search.state import Search
 
 
 @dataclass(frozen=True)
@@ -86,53 +90,84 @@ class Method:
         """For comparing photo with photo, where the others are no herd of other animals."""
         return self.without(*(branch.name for branch in self.branches if branch.needs_herd))
 
-    def search(
-        self, views: Sequence[View], enrolled: Enrolled, claimed: int | None = None
-    ) -> Comparison:
+    def search(self, views: Sequence[View], gallery: Enrolled, wanted: Wanted = ANY) -> Comparison:
         """Turn the views upright and compare; then again without what several animals share."""
-        views = list(threads.each(partial(self._upright, enrolled), views))
-        comparison = self.compare(views, enrolled, claimed)
+        views = list(threads.each(partial(self._upright, gallery), views))
+        comparison = self.compare(views, gallery, wanted)
         for _ in range(SEARCH.hidings if self.hides_shared else 0):
-            rest = shared.without_shared(comparison, enrolled)
+            rest = shared.without_shared(comparison)
             if rest == list(comparison.views):
                 break
             if any(map(shared.is_face_hidden, rest)):
                 return replace(comparison, shared=True)
-            comparison = self.compare(rest, enrolled, claimed)
+            comparison = self.compare(rest, gallery, wanted)
         return comparison
 
-    def compare(
-        self, views: Sequence[View], enrolled: Enrolled, claimed: int | None = None
-    ) -> Comparison:
+    def glance(
+        self, views: Sequence[View], gallery: Enrolled, wanted: Wanted = ANY
+    ) -> Comparison | None:
+        """A quick pass. None if this method has none, or if several animals share a part of a view."""
+        if not self.retrieval or self.effort.photos == ALL:
+            return None
+        comparison = replace(self, effort=GLANCE).compare(views, gallery, wanted)
+        return comparison if shared.without_shared(comparison) == list(views) else None
+
+    def compare(self, views: Sequence[View], gallery: Enrolled, wanted: Wanted = ANY) -> Comparison:
         """One pass over the views as they are."""
-        search = scanned(self.branches, views, enrolled, self.effort)
-        shortlist: Collection[int] = range(len(enrolled.animals))
+        self._extract(views)
         if self.retrieval:
-            shortlist = Cascade(self.branches, self.retrieval, search, claimed).run()
+            near = retrieve(self.retrieval, views, gallery, self.effort, wanted)
+            search = scanned(self.branches, views, near.enrolled, self.effort)
+            shortlist = Cascade(self.branches, search, near).run()
+            return self._found(search, shortlist, near.claimed, near.herd)
+        if wanted.leave_out is not None:
+            gallery = gallery.without(gallery.rows[wanted.leave_out])
+        search, count = scanned(self.branches, views, gallery, self.effort), len(gallery.animals)
+        return self._found(search, range(count), wanted.claimed, count)
+
+    def _extract(self, views: Sequence[View]) -> None:
+        """On all cores, the slowest features first."""
+        needs = [need for own in reversed(self.branches) for need in own.needs(views, self.effort)]
+        if self.retrieval:
+            needs += product(
+                [self.retrieval], (posed(v, t) for v in views for t in self.effort.retrieval_tilts)
+            )
+        missing = [need for need in dict.fromkeys(needs) if need[0].key not in need[1].memo]
+        list(threads.each(lambda need: extracted(*need), missing))
+
+    def _found(
+        self, search: Search, shortlist: Collection[int], claimed: int | None, herd: int
+    ) -> Comparison:
+        views, enrolled = search.views, search.enrolled
         by_photo = np.array([search.found[branch.name] for branch in self.branches])
         boldnesses = np.array([boldness(view) for view in views])
-        pairs = comparable(
-            stacked([extracted(TRAITS, view) for view in views]), enrolled.stack(TRAITS)
-        )
         evidence = Evidence(
             self.branches,
             enrolled.best(by_photo),
             enrolled.counts,
             boldnesses,
-            enrolled.best(pairs),
+            comparable_in(enrolled, views),
+            herd,
         )
-        return Comparison(views, by_photo, evidence, shortlist)
+        return Comparison(views, enrolled, claimed, by_photo, evidence, shortlist)
 
-    def _upright(self, enrolled: Enrolled, view: View) -> View:
+    def _upright(self, gallery: Enrolled, view: View) -> View:
         """Where the locator was in doubt, the turn that fits some enrolled photo clearly best."""
         if not self.retrieval or not view.framing.other_turns or view.flaws:
             return view
         views, leading = [view, *map(view.turned, view.framing.other_turns)], self.branches[0]
-        search = scanned([leading], views, enrolled, UNTILTED)
-        Cascade([leading], self.retrieval, search, None).retrieve()
+        near = retrieve(self.retrieval, views, gallery, replace(UNTILTED, further=0), ANY)
+        search = scanned([leading], views, near.enrolled, UNTILTED)
+        Cascade([leading], search, near).match_coarsely(near.passed)
         fits = search.coarse[leading.name].max(axis=1)
         needed = max(SEARCH.clearly_turned * fits[0], SEARCH.chance_fit)
         return views[fits.argmax()] if fits.max() > needed else view
+
+
+def comparable_in(enrolled: Enrolled, views: Sequence[View]) -> np.ndarray:
+    """(views, animals): whether the animal has a sound photo of the view's kind."""
+    traits = stacked([extracted(TRAITS, view) for view in views])
+    return enrolled.best(comparable(traits, enrolled.stack(TRAITS)))
 
 
 def models_of(framer: Framer, method: Method) -> dict[str, str]:

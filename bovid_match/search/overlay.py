@@ -22,7 +22,9 @@ def align_features(query: Features, gallery: Features) -> Alignment:
 
 def strength(query: Features, found: Alignment, shares: np.ndarray | float = 1.0) -> np.ndarray:
     """For each photo: sum(weight x similarity x share) over the query's inliers / sum(weight)."""
-    agreeing = (found.inlier * _SIMILARITY[found.distance] * query.weights * shares).sum(axis=1)
+    agreeing = (
+        found.inlier * _SIMILARITY[found.distance] * query.weights.astype(float) * shares
+    ).sum(axis=1)
     return np.asarray(agreeing / (query.weights.sum(dtype=float) + 1e-9))
 
 

@@ -1,6 +1,6 @@
 """The tuned numbers of the search, but for each branch's own. The calibration's key covers them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 ALL = 2**31
 
@@ -10,6 +10,7 @@ class Effort:
     """How much each stage passes on. The defaults lose under a point of rank-1 to EXHAUSTIVE."""
 
     tilts: tuple[float, ...] = (0, -28, 28)  # degrees; descriptors hold to about 15 either way
+    retrieval_tilts: tuple[float, ...] = tilts
     photos: int = 96  # from retrieval to the coarse match
     photos_of_one: int = 8  # among those, so that no animal crowds the others out
     further: int = 300  # animals beyond those, of which one photo is tried if none convinces
@@ -20,7 +21,9 @@ class Effort:
     finalists: int = 2  # animals that get the final match, by each branch that picks them
 
 
-UNTILTED = Effort(tilts=(0,))
+UNTILTED = Effort(tilts=(0,), retrieval_tilts=(0,))
+# A first pass, which is all that an obvious match needs.
+GLANCE = replace(UNTILTED, photos=32, further=0, by_leading=2, by_others=1, close_photos=1)
 EXHAUSTIVE = Effort(photos=ALL, photos_of_one=ALL, by_leading=ALL, close_photos=ALL, finalists=ALL)
 EVERY_ANIMAL = Effort(photos=ALL, by_leading=ALL, finalists=ALL)
 # For searching a gallery with its own photos, where each pair is met from both sides.
@@ -32,12 +35,15 @@ class SearchSettings:
     clearly_turned: float = 1.1  # times the coarse fit of the locator's own turn
     chance_fit: float = 0.2  # a coarse fit that a wrong turn seldom reaches
 
+    # Counting the animals that could be mistaken for a query.
+    alike_from: float = -1.0  # cosine
+    alike_share: float = 0.5  # of a calibration herd's other animals reach it
+    fewest_alike: int = 64  # animals; a smaller herd is counted whole
+
     # Hiding what a view shares with several animals' photos.
     hidings: int = 2  # with the boldest part of a watermark hidden, the rest comes to light
     suspicious: float = 0.015  # inliers for each keypoint; unrelated faces seldom reach it
-    fewest_keypoints: int = (
-        2000  # counted for a view with fewer, as chance gives it as many inliers
-    )
+    fewest_keypoints: int = 1000  # counted for a view with fewer, as chance gives it as many
     sharers: int = 4  # animals whose photos are searched for shared parts
     same_thing: int = 48  # bits; one object seen twice comes this close, two animals' eyes seldom
     shared_inliers: int = 2  # in a cell, for one animal to share it

@@ -15,11 +15,11 @@ _CELLS = 24  # along each side of the view
 _MIDDLE = np.hypot(*(np.indices((_CELLS, _CELLS)) + 0.5) / _CELLS - 0.5) < SEARCH.face_radius
 
 
-def without_shared(comparison: Comparison, enrolled: Enrolled) -> list[View]:
+def without_shared(comparison: Comparison) -> list[View]:
     """The views with those parts hidden. One that shares nothing is the same object as before."""
 
     def rest(number: int) -> View:
-        view = comparison.views[number]
+        view, enrolled = comparison.views[number], comparison.enrolled
         for branch, values in zip(comparison.evidence.branches, comparison.by_photo, strict=True):
             if branch.keypoints is None:
                 continue

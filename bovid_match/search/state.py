@@ -5,11 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bovid_match import threads
-from bovid_match.features.base import Extractor, Stackable, extracted, stacked
-from bovid_match.features.embedding import Compact
+from bovid_match.features.base import Extractor, Stackable
 from bovid_match.matching.affine import Alignment
-from bovid_match.matching.dots import dots
 from bovid_match.photos.decode import Photo
 from bovid_match.photos.framing import View
 from bovid_match.search.enrolled import Enrolled
@@ -34,26 +31,10 @@ class Search:
         self.rows: dict[int, np.ndarray] = {}
         self.tilts = np.zeros(self.shape, int)
         self.alignments: dict[tuple[int, int], Alignment] = {}
-        self._cosines: dict[str, np.ndarray] = {}
         self._loaded: dict[tuple[str, int], tuple[Any, int]] = {}
-
-    @property
-    def all_poses(self) -> list[Photo]:
-        return [pose for own in self.poses for pose in own]
 
     def pose(self, view: int, row: int) -> Photo:
         return self.poses[view][self.tilts[view, row]]
-
-    def cosines(self, embedding: Compact) -> np.ndarray:
-        """(views, tilts, photos)."""
-        if embedding.key not in self._cosines:
-            ours = stacked(list(threads.each(lambda p: extracted(embedding, p), self.all_poses)))
-            theirs = self.enrolled.stack(embedding)
-            values = (
-                np.ascontiguousarray(dots(ours.levels, theirs.levels)) * ours.scale * theirs.scale.T
-            )
-            self._cosines[embedding.key] = values.reshape(self.shape[0], -1, self.shape[1])
-        return self._cosines[embedding.key]
 
     def load(self, extractor: Extractor[Stackable], rows: np.ndarray) -> Stackable:
         """These photos' features as a stack. `loaded` then gives each without reading it again."""
@@ -70,4 +51,13 @@ class Search:
 
 def best(among: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     """The `count` of these indices with the highest values. Ties go to the earlier one."""
-    return among[np.argsort(-values[among], kind="stable")[:count]]
+    lowness = -values[among]
+    if 0 < count < len(among) // 8:  # a partition spares sorting a whole gallery
+        is_near = ~(lowness > np.partition(lowness, count)[count])
+        among, lowness = among[is_near], lowness[is_near]
+    return among[np.argsort(lowness, kind="stable")[:count]]
+
+
+def standings(values: np.ndarray) -> np.ndarray:
+    """The mean view plus the best, of (views, animals). In doubles, their order cannot matter."""
+    return np.asarray(values.astype(np.float32).mean(axis=0, dtype=float) + values.max(axis=0))

@@ -57,7 +57,7 @@ def _links_of(
     asking = enrolled.entries[row]
     rest = enrolled.without(enrolled.rows[enrolled.animals.index(asking.animal)])
     comparison = matcher.method.herdless().compare([matcher.stored_view(enrolled, row)], rest)
-    evidence, calibration = comparison.evidence, matcher.calibration
+    rest, evidence, calibration = comparison.enrolled, comparison.evidence, matcher.calibration
     rows = [
         r for n in sorted(comparison.shortlist) if evidence.comparable[0, n] for r in rest.rows[n]
     ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any, Self
 
 import cv2
@@ -43,8 +42,10 @@ class DenseBranch(Branch):
     def extractors(self) -> Sequence[Extractor[Any]]:
         return [self.grids]
 
-    def needs(self, search: Search) -> Sequence[tuple[Extractor[Any], Photo]]:
-        return list(product([self.grids], search.all_poses))
+    def needs(
+        self, views: Sequence[View], effort: Effort
+    ) -> Sequence[tuple[Extractor[Any], Photo]]:
+        return [(self.grids, posed(view, tilt)) for view in views for tilt in effort.tilts]
 
     def scan(self, search: Search) -> np.ndarray:
         search.coarse[self.name] = np.zeros(search.shape)

@@ -9,7 +9,11 @@ import numpy as np
 from bovid_match.features.base import Extractor
 from bovid_match.features.embedding import Compact, Embedding
 from bovid_match.options import Options
+from bovid_match.photos.decode import Photo
+from bovid_match.photos.framing import View
 from bovid_match.search.branch import Branch
+from bovid_match.search.retrieval import cosines
+from bovid_match.search.settings import Effort
 from bovid_match.search.state import Search
 
 
@@ -35,8 +39,13 @@ class EmbeddingBranch(Branch):
     def extractors(self) -> Sequence[Extractor[Any]]:
         return [self.vectors]
 
+    def needs(
+        self, views: Sequence[View], effort: Effort
+    ) -> Sequence[tuple[Extractor[Any], Photo]]:
+        return [(self.vectors, view) for view in views]
+
     def scan(self, search: Search) -> np.ndarray:
-        search.coarse[self.name] = search.cosines(self.vectors)[:, 0].copy()
+        search.coarse[self.name] = cosines(self.vectors, search.views, search.enrolled)
         return search.coarse[self.name]
 
 

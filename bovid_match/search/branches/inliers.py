@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
 
 from bovid_match.features.base import Extractor, Features, extracted
-from bovid_match.features.orb import Orb
+from bovid_match.features.orb import SmallOrb
 from bovid_match.options import Options
 from bovid_match.photos.decode import Photo
 from bovid_match.photos.framing import View
@@ -16,9 +15,10 @@ from bovid_match.search.branch import Branch, Marks
 from bovid_match.search.branches.dense import DenseBranch
 from bovid_match.search.branches.keypoints import KeypointBranch
 from bovid_match.search.counting import GmsCount, inlier_marks
+from bovid_match.search.settings import Effort
 from bovid_match.search.state import Search, best
 
-_ORB = Orb(2000)  # a twenty-fifth of the matching time of the paper's 10,000
+_ORB = SmallOrb()
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class InlierBranch(Branch):
     name, label, is_count = "inliers", "Fine texture", True
 
     count: GmsCount
-    orb: Orb = _ORB
-    floor: int = 60  # inliers; different animals seldom pass it
+    orb: SmallOrb = _ORB
+    floor: int = 25  # inliers; different animals seldom pass it
 
     @classmethod
     def of(cls, options: Options) -> Self | None:
@@ -43,8 +43,10 @@ class InlierBranch(Branch):
     def keypoints(self) -> Extractor[Features]:
         return self.orb
 
-    def needs(self, search: Search) -> Sequence[tuple[Extractor[Any], Photo]]:
-        return list(product([self.orb], search.views))
+    def needs(
+        self, views: Sequence[View], effort: Effort
+    ) -> Sequence[tuple[Extractor[Any], Photo]]:
+        return [(self.orb, view) for view in views]
 
     def final(self, search: Search, view: int, animal: int) -> None:
         """With the animal's best photo by the dense branch, and its best by the keypoints."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from bovid_match.features.base import Extractor, extracted
 from bovid_match.features.dense import Dense
-from bovid_match.features.thumbnail import SIDE, THUMBNAILS
+from bovid_match.features.thumbnail import BARE_THUMBNAILS, SIDE, THUMBNAILS
 from bovid_match.options import Options
 from bovid_match.photos.decode import resize
 from bovid_match.runtime import Network, bundled
@@ -40,7 +40,7 @@ class JudgeBranch(Branch):
 
     @property
     def extractors(self) -> Sequence[Extractor[Any]]:
-        return [THUMBNAILS]
+        return [BARE_THUMBNAILS]
 
     def close(self, search: Search, view: int, animal: int) -> None:
         strengths = search.found[DenseBranch.name][view]
@@ -49,7 +49,10 @@ class JudgeBranch(Branch):
             warp, _ = warp_between(
                 extracted(self.grids, pose), points, search.alignments[view, row]
             )
-            ours, theirs = extracted(THUMBNAILS, pose), search.enrolled.features(THUMBNAILS, row)
+            ours, theirs = (
+                extracted(THUMBNAILS, pose),
+                search.enrolled.features(BARE_THUMBNAILS, row).filled(),
+            )
             layers = overlay(ours.grey, theirs.grey, warp)
             if ours.covered.any() or theirs.covered.any():
                 first, second = (resize(own.covered, (SIDE, SIDE)) for own in (ours, theirs))

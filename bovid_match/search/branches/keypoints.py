@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +18,7 @@ from bovid_match.photos.framing import View
 from bovid_match.runtime import bundled
 from bovid_match.search.branch import Branch, Marks
 from bovid_match.search.overlay import align_features, strength
+from bovid_match.search.settings import Effort
 from bovid_match.search.state import Search
 
 
@@ -43,8 +43,10 @@ class KeypointBranch(Branch):
     def extractors(self) -> Sequence[Extractor[Any]]:
         return [self.spots]
 
-    def needs(self, search: Search) -> Sequence[tuple[Extractor[Any], Photo]]:
-        return list(product([self.spots], search.views))
+    def needs(
+        self, views: Sequence[View], effort: Effort
+    ) -> Sequence[tuple[Extractor[Any], Photo]]:
+        return [(self.spots, view) for view in views]
 
     def scan(self, search: Search) -> np.ndarray:
         search.coarse[self.name] = np.zeros(search.shape)
