@@ -44,7 +44,9 @@ def serve(
     except ModuleNotFoundError as error:
         packages = "fastapi psutil python-multipart segno uvicorn"
         raise bm.MissingExtraError("serve", packages, "web") from error
-    server = Server(opened(gallery, create=True), options, host, port, token, names, origins)
+    server = Server(
+        opened(gallery, create=True, watch=True), options, host, port, token, names, origins
+    )
     for address in server.addresses:
         click.echo(printable(f"Open {address}"))
     if server.qr_code:

@@ -136,8 +136,10 @@ scheduler_option = click.option(
 )
 
 
-def opened(gallery: Path, scheduler: str | None = None, create: bool = False) -> "bm.Gallery":
-    return bm.Gallery.open(gallery, progress_bar, create=create, scheduler=scheduler)
+def opened(
+    gallery: Path, scheduler: str | None = None, create: bool = False, watch: bool = False
+) -> "bm.Gallery":
+    return bm.Gallery.open(gallery, progress_bar, create=create, scheduler=scheduler, watch=watch)
 
 
 def preload() -> None:
@@ -150,7 +152,7 @@ def register_of(gallery: Path) -> "Register":
     """For the commands that compare no photos. It spares them half their start."""
     from bovid_match.gallery.register import Register
 
-    return Register(gallery, progress_bar)
+    return Register(gallery, progress_bar, watch=False)
 
 
 def method_options(command: Command) -> Command:

@@ -87,11 +87,15 @@ class Gallery(Register):
     """
 
     def __init__(
-        self, path: StrPath, progress: Progress = silent, scheduler: str | None = None
+        self,
+        path: StrPath,
+        progress: Progress = silent,
+        scheduler: str | None = None,
+        watch: bool = True,
     ) -> None:
         self._progress, self._scheduler = progress, scheduler
         self._each: threads.Each = Cluster(scheduler) if scheduler else threads.each
-        super().__init__(path, progress, self._each)
+        super().__init__(path, progress, self._each, watch)
         self._calibrations = OwnCalibrations(self.path, self._index)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -106,11 +110,15 @@ class Gallery(Register):
         *,
         create: bool = False,
         scheduler: str | None = None,
+        watch: bool = True,
     ) -> "Gallery":
-        """Photos are indexed when first needed. With a Dask `scheduler`, its workers do long jobs."""
+        """Photos are indexed when first needed. With a Dask `scheduler`, its workers do long jobs.
+
+        Without `watch`, the first call in a large gallery is quicker, and later ones are slower.
+        """
         if create and not os.path.lexists(path):
             Path(path).mkdir(parents=True, exist_ok=True)
-        return cls(path, progress, scheduler)
+        return cls(path, progress, scheduler, watch)
 
     def identify(
         self,
@@ -283,7 +291,7 @@ class Gallery(Register):
         has decided.
         """
         if against is not None and not isinstance(against, Gallery):
-            against = Gallery(against, self._progress, self._scheduler)
+            against = Gallery(against, self._progress, self._scheduler, watch=False)
         job = self._job(self._vetter(options, BRIEF), where)
         other = (
             against._job(against._vetter(options, BRIEF))

@@ -192,7 +192,7 @@ def _members(matcher: Matcher, collected: _Collected, progress: Progress) -> lis
         )
         return groups
 
-    index = Index(collected.root, progress)
+    index = Index(collected.root, progress, watches=False)
     try:
         members = index.use(matcher.describer, join).members
     finally:

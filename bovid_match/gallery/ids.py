@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Container
+from functools import lru_cache
 from urllib.parse import unquote
 
 from bovid_match.errors import GalleryError
@@ -44,6 +45,7 @@ def new_id(text: str) -> str:
     return animal
 
 
+@lru_cache(maxsize=1)  # a folder's photos come one after another
 def id_of(file_name: str) -> str:
     """The ID that a folder's name, or a loose photo's stem, stands for."""
     try:

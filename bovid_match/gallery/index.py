@@ -14,7 +14,7 @@ from typing import Any
 from bovid_match import threads
 from bovid_match.errors import GalleryError, PhotoError
 from bovid_match.features.base import Stored
-from bovid_match.gallery import folder, journal, store
+from bovid_match.gallery import folder, journal, store, summary
 from bovid_match.gallery.folder import Listing, PhotoFile
 from bovid_match.photos.dates import day_of
 from bovid_match.photos.decode import load
@@ -46,7 +46,10 @@ class _Snapshot:
 
 
 class Index:
-    """`each` spreads the reading of photos. Given another's file to `follow`, it never writes."""
+    """`each` spreads the reading of photos. Given another's file to `follow`, it never writes.
+
+    One that `watches` the folder is quicker from its second use on, and one that does not at its first.
+    """
 
     def __init__(
         self,
@@ -54,10 +57,12 @@ class Index:
         progress: Progress,
         each: threads.Each = threads.each,
         follow: Path | None = None,
+        watches: bool = True,
     ) -> None:
         self._root, self._progress, self._each = root, progress, each
         self._lock = threading.Lock()
-        self._scanner = folder.Scanner(root)
+        self._scanner = folder.Scanner(root, watches=watches)
+        self._summarises = not (watches or follow)
         self._store = store.Store(follow, writable=False) if follow else None
         self._snapshots: dict[tuple[str, ...], _Snapshot] = {}
         self._stamps: dict[str, str] = {}
@@ -113,7 +118,10 @@ class Index:
         for attempt in range(_ATTEMPTS - 1):
             rebuilds = self._rebuilds
             try:
-                return work(self._current(describer, rescan or attempt > 0))
+                enrolled = self._current(describer, rescan or attempt > 0)
+                outcome = work(enrolled)
+                self._summarise(describer, enrolled)
+                return outcome
             except _StaleError:
                 with self._lock:
                     self._scanner.forget()
@@ -149,7 +157,9 @@ class Index:
     def _current(self, describer: Describer, rescan: bool) -> Enrolled:
         with self._lock:
             last = self._snapshots.get(describer.keys)
-            if last is None or rescan:
+            if last is None and (last := self._summarised(describer)):
+                self._snapshots[describer.keys] = last
+            elif last is None or rescan:
                 listing = self._scan()
                 if last is None or listing is not last.listing:
                     last = self._snapshots[describer.keys] = self._next(
@@ -174,12 +184,42 @@ class Index:
         unread = sorted(listed.difference(entry.animal for entry in readable))
         if last.enrolled and (last.enrolled.entries, last.enrolled.unread) == (readable, unread):
             return _Snapshot(listing, entries, last.enrolled)
-        enrolled = Enrolled(
-            readable, partial(self._fetch, describer), lambda e: self._root / e.photo, unread
-        )
+        enrolled = self._enrolled(readable, describer, unread)
         if last.enrolled:
             enrolled.inherit(last.enrolled)
         return _Snapshot(listing, entries, enrolled)
+
+    def _enrolled(
+        self, entries: list[Entry], describer: Describer, unread: Sequence[str] = ()
+    ) -> Enrolled:
+        return Enrolled(
+            entries, partial(self._fetch, describer), lambda e: self._root / e.photo, unread
+        )
+
+    def _summarised(self, describer: Describer) -> _Snapshot | None:
+        if not (self._summarises and self.file):
+            return None
+        journal.settle(self._root)
+        if not (found := summary.read(self._root, self.file, describer)):
+            return None
+        self._summarises, self._stamps = False, found.stamps
+        enrolled = self._enrolled(found.entries, describer)
+        enrolled.stacks = found.stacks
+        return _Snapshot(enrolled=enrolled)
+
+    def _summarise(self, describer: Describer, enrolled: Enrolled) -> None:
+        """Once, after a query has shown which features it reads for the whole gallery."""
+        if not (
+            self._summarises and enrolled.stacks and len(enrolled.entries) >= summary.FEWEST_PHOTOS
+        ):
+            return
+        with self._lock:
+            last = self._snapshots.get(describer.keys, _Snapshot())
+            is_whole = self._summarises and last.enrolled is enrolled and not self._unreadable
+            self._summarises = False
+            if is_whole and self.file and (stamps := self._scanner.stamps(last.listing)):
+                made = summary.Summary(stamps, enrolled.entries, dict(enrolled.stacks))
+                summary.write(self._root, self.file, describer, made)
 
     def _update(
         self, files: list[PhotoFile], describer: Describer

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from bovid_match.errors import BatchError, BovidError, ClusterError
-from bovid_match.gallery import duplicates, vetting
+from bovid_match.gallery import duplicates, searched, vetting
+from bovid_match.gallery.duplicates import Suspects
 from bovid_match.gallery.ids import checked_id
 from bovid_match.gallery.index import Index
 from bovid_match.matcher.matcher import Matcher
@@ -16,7 +17,6 @@ from bovid_match.matcher.result import Result
 from bovid_match.photos.framing import View
 from bovid_match.progress import silent
 from bovid_match.results.answers import Failure
-from bovid_match.results.duplicate import Duplicate
 from bovid_match.search.enrolled import Enrolled, Entry
 from bovid_match.sightings.naming import Namer
 from bovid_match.tables.batch import Row
@@ -78,9 +78,13 @@ class Job:
     def mixed(self, animal: str) -> vetting.Finding | None:
         return self.use(lambda enrolled: vetting.mixed(self.matcher, animal, enrolled))
 
-    def suspects(self, against: "Job | None", animal: str) -> list[Duplicate]:
-        def search(theirs: Enrolled | None) -> list[Duplicate]:
-            return self.use(lambda ours: duplicates.suspects(self.matcher, animal, ours, theirs))
+    def suspects(self, against: "Job | None", animal: str) -> Suspects:
+        earlier = _searched(self.index.file, self.token)
+
+        def search(theirs: Enrolled | None) -> Suspects:
+            return self.use(
+                lambda ours: duplicates.suspects(self.matcher, animal, ours, theirs, earlier)
+            )
 
         return against.use(search) if against else search(None)
 
@@ -94,4 +98,10 @@ def _on_worker(
 @lru_cache(maxsize=2)
 def _follower(root: Path, file: Path, token: str) -> Index:
     """One for all the tasks of a job."""
-    return Index(root, silent, follow=file)
+    return Index(root, silent, follow=file, watches=False)
+
+
+@lru_cache(maxsize=1)
+def _searched(file: Path | None, token: str) -> searched.Searched:
+    """Read once for all the tasks of a job."""
+    return searched.read(file)

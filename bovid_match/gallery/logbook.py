@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from bovid_match.errors import OptionError
-from bovid_match.gallery import journal
+from bovid_match.gallery import folder, journal
 from bovid_match.gallery.journal import Change
 
 CATALOGUE = ".bovid/index/log.txt"
@@ -28,6 +28,7 @@ class Logbook:
         self._root, self._lock = root, threading.Lock()
         self._lines: bytes | None = None
         self._known: set[str] = set()
+        self._stamp: str | None = None
 
     def entries(
         self, action: str = "*", animal: str | None = None, since: Day = None, until: Day = None
@@ -61,7 +62,10 @@ class Logbook:
     def refresh(self, names: list[str] | None = None) -> None:
         """With the `names` of all entries, if they are at hand."""
         with self._lock:
-            if not (names := names or journal.entry_names(self._root)):
+            last, self._stamp = self._stamp, folder.settled_stamp(self._root / journal.LOG)
+            if (last and last == self._stamp) or not (
+                names := names or journal.entry_names(self._root)
+            ):
                 return
             if self._lines is None:
                 self._lines = b""

@@ -24,9 +24,10 @@ class Register:
         path: str | os.PathLike[str],
         progress: Progress = silent,
         each: threads.Each = threads.each,
+        watch: bool = True,
     ) -> None:
         self.path = folder.checked_root(path)
-        self._index = Index(self.path, progress, each)
+        self._index = Index(self.path, progress, each, watches=watch)
         self._herd, self._logbook = Herd(self.path, self._index), Logbook(self.path)
 
     def list(self, where: Where | None = None) -> Sequence[Animal]:

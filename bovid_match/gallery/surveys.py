@@ -5,7 +5,7 @@ from itertools import chain
 from operator import attrgetter
 
 from bovid_match import threads
-from bovid_match.gallery import answering, duplicates, vetting
+from bovid_match.gallery import answering, duplicates, searched, vetting
 from bovid_match.gallery.jobs import Job
 from bovid_match.gallery.vetting import Finding
 from bovid_match.progress import Progress
@@ -28,8 +28,9 @@ def pairs(job: Job, other: Job | None, each: threads.Each, progress: Progress) -
     ours, theirs = job.use(lambda own: own), other.use(lambda own: own) if other else None
     among = job.among or frozenset(ours.animals)
     asked = [animal for animal in ours.animals if animal in among]
-    searched = progress(each(partial(job.suspects, other), asked), len(asked), "Searching")
+    done = list(progress(each(partial(job.suspects, other), asked), len(asked), "Searching"))
+    searched.update(job.index.file, {own.key: own.leads for own in done}, 3 * len(ours.animals))
     copies = duplicates.same_files(ours, theirs)
     wanted = (own for own in copies if among.intersection(own.animals[: 1 if other else 2]))
-    found = duplicates.ranked(chain(wanted, *searched), within=other is None)
+    found = duplicates.ranked(chain(wanted, *(own.pairs for own in done)), within=other is None)
     return answering.pairs_with_attributes((job.root, (other or job).root), found)

@@ -3,8 +3,10 @@
 import logging
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
+
+import numpy as np
 
 from bovid_match.errors import NotFoundError
 from bovid_match.features.thumbnail import BARE_THUMBNAILS
@@ -14,10 +16,12 @@ from bovid_match.matcher.result import Result
 from bovid_match.matcher.ties import Ties
 from bovid_match.options import Options
 from bovid_match.photos import quality
-from bovid_match.photos.decode import PhotoSource, load
-from bovid_match.photos.framing import Framer, View
+from bovid_match.photos.decode import Photo, PhotoSource, load
+from bovid_match.photos.framing import Framer, View, cut
+from bovid_match.photos.heads import Framing
 from bovid_match.results import explain
 from bovid_match.results.answers import Sources, Thresholds
+from bovid_match.runtime import digest_of
 from bovid_match.scoring import reasons
 from bovid_match.scoring.calibration import Calibration, Scale
 from bovid_match.scoring.fusion import CONTEXTS
@@ -62,6 +66,12 @@ class Matcher:
     def is_calibrated(self) -> bool:
         return self.source != "none"
 
+    @cached_property
+    def key(self) -> str:
+        """Changes with whatever could change an answer, but for the photos."""
+        rate = self.options.false_match_rate
+        return digest_of(keys.key_for(self.options), self.method, self.calibration, rate)
+
     def for_one_of(self, tries: int) -> "Matcher":
         """Stricter, so that a stranger who is asked about so many times is named no more often."""
         stricter = object.__new__(Matcher)  # `copy` would go through `__reduce__`
@@ -79,9 +89,22 @@ class Matcher:
 
     def stored_view(self, enrolled: Enrolled, row: int) -> View:
         """An enrolled photo as a query, with the features that the index has already."""
-        found = {e.key: enrolled.features(e, row) for e in self.describer.extractors}
         view = self.framer.view(load(enrolled.source(enrolled.entries[row])))
-        view.memo.update(found)
+        return self._with_features(view, enrolled, row)
+
+    def indexed_view(self, enrolled: Enrolled, row: int) -> View:
+        """Likewise, with a thumbnail in place of the photo. It serves only upright and unhidden."""
+        small = enrolled.features(BARE_THUMBNAILS, row).filled()
+        photo = Photo(
+            enrolled.entries[row].photo, np.dstack([small.grey] * 3), enrolled.record(row).size
+        )
+        view = replace(cut(photo, Framing()), covered=small.covered / 255)
+        return self._with_features(view, enrolled, row)
+
+    def _with_features(self, view: View, enrolled: Enrolled, row: int) -> View:
+        view.memo.update(
+            {own.key: enrolled.features(own, row) for own in self.describer.extractors}
+        )
         return view
 
     def usable(self, views: Sequence[View]) -> list[View]:

@@ -76,7 +76,8 @@ def is_picture(path: str) -> bool:
 
 
 def real_name(name: str) -> str:
-    return found[1] if (found := _PLACEHOLDER.fullmatch(name)) else name
+    found = name.startswith(".") and _PLACEHOLDER.fullmatch(name)
+    return found[1] if found else name
 
 
 def why_unread(name: str) -> str | None:

@@ -74,7 +74,8 @@ Fetch = Callable[[Stored[Any], Sequence[Entry]], list[Any]]
 class Enrolled:
     """A snapshot of a gallery. `rows[a]` is the range of `entries` that show `animals[a]`.
 
-    `unread` names the gallery's other animals, of which no photo can be read.
+    `unread` names the gallery's other animals, of which no photo can be read. `stacks` are the
+    features that have been loaded for all the photos, by key.
     """
 
     def __init__(
@@ -90,7 +91,7 @@ class Enrolled:
         sizes = {a: len(list(own)) for a, own in groupby(self.entries, itemgetter(0))}
         self.animals, self.counts = list(sizes), np.array(list(sizes.values()), int)
         self._whole: tuple[Enrolled, np.ndarray] | None = None
-        self._stacks: dict[str, Any] = {}
+        self.stacks: dict[str, Any] = {}
         self._inherited: dict[str, tuple[list[Entry], Any]] = {}
 
     @classmethod
@@ -169,7 +170,7 @@ class Enrolled:
 
     def inherit(self, earlier: "Enrolled") -> None:
         """Spare reading again what an earlier snapshot of the same gallery has loaded."""
-        loaded = {key: (earlier.entries, stack) for key, stack in copy(earlier._stacks).items()}
+        loaded = {key: (earlier.entries, stack) for key, stack in copy(earlier.stacks).items()}
         self._inherited = earlier._inherited | loaded
 
     def record(self, row: int) -> PhotoRecord:
@@ -184,9 +185,9 @@ class Enrolled:
             return stacked(self.fetch(stored, [self.entries[row] for row in rows]))
         if self._whole:
             return self._whole[0].stack(stored).at(self._whole[1])
-        if stored.key not in self._stacks:
-            self._stacks[stored.key] = self._load(stored)
-        return self._stacks[stored.key]
+        if stored.key not in self.stacks:
+            self.stacks[stored.key] = self._load(stored)
+        return self.stacks[stored.key]
 
     def best(self, values: np.ndarray) -> np.ndarray:
         """Reduce the last axis from photos to animals by its maximum, passing over NaN."""

@@ -27,8 +27,8 @@ from bovid_match.search.cascade import Cascade, scanned
 from bovid_match.search.counting import AblatedCount, CountBranch, GmsCount
 from bovid_match.search.enrolled import Enrolled
 from bovid_match.search.evidence import Comparison, Evidence
-from bovid_match.search.poses import posed
-from bovid_match.search.retrieval import ANY, Wanted, retrieve
+from bovid_match.search.poses import poses_of
+from bovid_match.search.retrieval import ANY, Wanted, likeness_of, retrieve
 from bovid_match.search.settings import ALL, EXHAUSTIVE, GLANCE, SEARCH, UNTILTED, Effort
 from bovid_match.search.state import Search
 
@@ -83,6 +83,11 @@ class Method:
         needed = [extractor for branch in self.branches for extractor in branch.extractors]
         return [*needed, TRAITS, *filter(None, [self.retrieval])]
 
+    @property
+    def has_short_cuts(self) -> bool:
+        """Whether it may answer from a quicker pass than its own."""
+        return self.retrieval is not None and self.effort.photos != ALL
+
     def without(self, *names: str) -> "Method":
         return replace(self, branches=tuple(b for b in self.branches if b.name not in names))
 
@@ -107,7 +112,7 @@ class Method:
         self, views: Sequence[View], gallery: Enrolled, wanted: Wanted = ANY
     ) -> Comparison | None:
         """A quick pass. None if this method has none, or if several animals share a part of a view."""
-        if not self.retrieval or self.effort.photos == ALL:
+        if not self.has_short_cuts:
             return None
         comparison = replace(self, effort=GLANCE).compare(views, gallery, wanted)
         return comparison if shared.without_shared(comparison) == list(views) else None
@@ -116,12 +121,15 @@ class Method:
         """One pass over the views as they are."""
         self._extract(views)
         if self.retrieval:
-            near = retrieve(self.retrieval, views, gallery, self.effort, wanted)
+            near = retrieve(
+                likeness_of(self.retrieval, views, gallery, self.effort),
+                gallery,
+                self.effort,
+                wanted,
+            )
             search = scanned(self.branches, views, near.enrolled, self.effort)
             shortlist = Cascade(self.branches, search, near).run()
             return self._found(search, shortlist, near.claimed, near.herd)
-        if wanted.leave_out is not None:
-            gallery = gallery.without(gallery.rows[wanted.leave_out])
         search, count = scanned(self.branches, views, gallery, self.effort), len(gallery.animals)
         return self._found(search, range(count), wanted.claimed, count)
 
@@ -129,9 +137,7 @@ class Method:
         """On all cores, the slowest features first."""
         needs = [need for own in reversed(self.branches) for need in own.needs(views, self.effort)]
         if self.retrieval:
-            needs += product(
-                [self.retrieval], (posed(v, t) for v in views for t in self.effort.retrieval_tilts)
-            )
+            needs += product([self.retrieval], poses_of(views, self.effort.retrieval_tilts))
         missing = [need for need in dict.fromkeys(needs) if need[0].key not in need[1].memo]
         list(threads.each(lambda need: extracted(*need), missing))
 
@@ -156,7 +162,8 @@ class Method:
         if not self.retrieval or not view.framing.other_turns or view.flaws:
             return view
         views, leading = [view, *map(view.turned, view.framing.other_turns)], self.branches[0]
-        near = retrieve(self.retrieval, views, gallery, replace(UNTILTED, further=0), ANY)
+        likeness = likeness_of(self.retrieval, views, gallery, UNTILTED)
+        near = retrieve(likeness, gallery, replace(UNTILTED, further=0))
         search = scanned([leading], views, near.enrolled, UNTILTED)
         Cascade([leading], search, near).match_coarsely(near.passed)
         fits = search.coarse[leading.name].max(axis=1)

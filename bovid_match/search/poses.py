@@ -1,5 +1,7 @@
 """A view at another tilt."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -21,6 +23,10 @@ def posed(view: View, degrees: float) -> Photo:
             )
         view.memo[key] = Photo(view.name, tilted(pixels, degrees), view.size, covered=covered)
     return view.memo[key]
+
+
+def poses_of(views: Sequence[View], tilts: Sequence[float]) -> list[Photo]:
+    return [posed(view, tilt) for view in views for tilt in tilts]
 
 
 def tilted(pixels: np.ndarray, degrees: float) -> np.ndarray:

@@ -6,23 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from bovid_match.features.base import extracted, stacked
-from bovid_match.features.embedding import Compact
+from bovid_match.features.embedding import Compact, Vector
 from bovid_match.matching.dots import dots
 from bovid_match.photos.decode import Photo
 from bovid_match.photos.framing import View
 from bovid_match.search.enrolled import Enrolled
-from bovid_match.search.poses import posed
+from bovid_match.search.poses import poses_of
 from bovid_match.search.settings import SEARCH, Effort
 from bovid_match.search.state import best, standings
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """Of a gallery's animals, by number: a `claimed` one, one to `leave_out`, and `at_least` so many."""
+    """Of a gallery's animals, by number: a `claimed` one, and `at_least` so many in all."""
 
     claimed: int | None = None
     at_least: int = 0
-    leave_out: int | None = None
 
 
 ANY = Wanted()
@@ -46,25 +45,37 @@ class Retrieved:
         return np.sort(best(np.array(self.enrolled.rows[animal]), self.nearness, count))
 
 
-def cosines(embedding: Compact, photos: Sequence[Photo], enrolled: Enrolled) -> np.ndarray:
-    """(photos, enrolled photos)."""
-    ours, theirs = stacked([extracted(embedding, own) for own in photos]), enrolled.stack(embedding)
-    return np.ascontiguousarray(dots(ours.levels, theirs.levels), np.float32) * (
-        ours.scale * theirs.scale.T
+def vectors_of(embedding: Compact, photos: Sequence[Photo]) -> Vector:
+    return stacked([extracted(embedding, photo) for photo in photos])
+
+
+def cosines(ours: Vector, theirs: Vector) -> np.ndarray:
+    """(n, m) from two stacks."""
+    products = np.ascontiguousarray(dots(ours.levels, theirs.levels), np.float32)
+    return products * (ours.scale * theirs.scale.T)
+
+
+def likeness_of(
+    embedding: Compact, views: Sequence[View], gallery: Enrolled, effort: Effort
+) -> np.ndarray:
+    """(views, photos): the cosine at the best tilt."""
+    ours = vectors_of(embedding, poses_of(views, effort.retrieval_tilts))
+    return (
+        cosines(ours, gallery.stack(embedding)).reshape(len(views), -1, len(gallery.entries)).max(1)
     )
 
 
 def retrieve(
-    embedding: Compact, views: Sequence[View], gallery: Enrolled, effort: Effort, wanted: Wanted
+    likeness: np.ndarray,
+    gallery: Enrolled,
+    effort: Effort,
+    wanted: Wanted = ANY,
+    leave_out: int | None = None,
 ) -> Retrieved:
     """The nearest animals pass, for as long as their photos are within the `effort`."""
-    poses = [posed(view, tilt) for view in views for tilt in effort.retrieval_tilts]
-    likeness = (
-        cosines(embedding, poses, gallery).reshape(len(views), -1, len(gallery.entries)).max(1)
-    )
     by_animal, animals = gallery.best(likeness), np.arange(len(gallery.animals))
-    if wanted.leave_out is not None:
-        animals = np.delete(animals, wanted.leave_out)
+    if leave_out is not None:
+        animals = np.delete(animals, leave_out)
     claimed = [] if wanted.claimed is None else [wanted.claimed]
     ranked = best(
         animals, standings(by_animal), max(effort.photos + effort.further, wanted.at_least)

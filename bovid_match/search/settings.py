@@ -27,7 +27,8 @@ GLANCE = replace(UNTILTED, photos=32, further=0, by_leading=2, by_others=1, clos
 EXHAUSTIVE = Effort(photos=ALL, photos_of_one=ALL, by_leading=ALL, close_photos=ALL, finalists=ALL)
 EVERY_ANIMAL = Effort(photos=ALL, by_leading=ALL, finalists=ALL)
 # For searching a gallery with its own photos, where each pair is met from both sides.
-BRIEF = Effort(photos=64, further=0, by_leading=2, by_others=1, finalists=1)
+BRIEF = replace(GLANCE, tilts=Effort.tilts, photos=64, close_photos=2, finalists=1)
+SCREEN = replace(GLANCE, photos=20, photos_of_one=2, by_leading=1, finalists=1)
 
 
 @dataclass(frozen=True)

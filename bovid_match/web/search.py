@@ -22,7 +22,7 @@ class Search:
 
     def __init__(self, gallery: Gallery, options: dict[str, Any], path: Path) -> None:
         self._gallery, self._options, self._path = gallery, options, path
-        self._searching = Gallery(gallery.path, self._counted)
+        self._searching = Gallery(gallery.path, self._counted, watch=False)
         self._running, self.error, self.done, self.total = threading.Lock(), "", 0, 0
 
     @property

@@ -16,7 +16,7 @@ from bovid_match.photos.framing import View
 from bovid_match.runtime import bundled
 from bovid_match.search.branch import Branch, Marks
 from bovid_match.search.overlay import align_features, strength
-from bovid_match.search.poses import posed, tilted
+from bovid_match.search.poses import posed, poses_of, tilted
 from bovid_match.search.settings import Effort
 from bovid_match.search.state import Search
 
@@ -45,7 +45,7 @@ class DenseBranch(Branch):
     def needs(
         self, views: Sequence[View], effort: Effort
     ) -> Sequence[tuple[Extractor[Any], Photo]]:
-        return [(self.grids, posed(view, tilt)) for view in views for tilt in effort.tilts]
+        return [(self.grids, pose) for pose in poses_of(views, effort.tilts)]
 
     def scan(self, search: Search) -> np.ndarray:
         search.coarse[self.name] = np.zeros(search.shape)
@@ -71,7 +71,7 @@ class DenseBranch(Branch):
 
     def marks(self, query: View, other: View) -> Marks:
         tilts, theirs = Effort().tilts, stacked([extracted(self.grids, other)])
-        [pose], _ = self._best_poses([posed(query, tilt) for tilt in tilts], theirs)
+        [pose], _ = self._best_poses(poses_of([query], tilts), theirs)
         ours = extracted(self.grids, posed(query, tilts[pose]))
         found = align_features(ours, theirs)
         return Marks(

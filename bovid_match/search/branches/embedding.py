@@ -12,7 +12,7 @@ from bovid_match.options import Options
 from bovid_match.photos.decode import Photo
 from bovid_match.photos.framing import View
 from bovid_match.search.branch import Branch
-from bovid_match.search.retrieval import cosines
+from bovid_match.search.retrieval import cosines, vectors_of
 from bovid_match.search.settings import Effort
 from bovid_match.search.state import Search
 
@@ -45,7 +45,8 @@ class EmbeddingBranch(Branch):
         return [(self.vectors, view) for view in views]
 
     def scan(self, search: Search) -> np.ndarray:
-        search.coarse[self.name] = cosines(self.vectors, search.views, search.enrolled)
+        ours, theirs = vectors_of(self.vectors, search.views), search.enrolled.stack(self.vectors)
+        search.coarse[self.name] = cosines(ours, theirs)
         return search.coarse[self.name]
 
 
