@@ -48,8 +48,8 @@ class _Placement:
 def originals(comparison: Comparison, view: int) -> list[Entry]:
     """The enrolled photos that a view is a copy of.
 
-    A copy matches its original better than nearly any other photo, so each branch's photos are
-    tried best first, until one is no copy.
+    A copy matches its original better than nearly any other photo, so the photos are tried best
+    first until one is no copy, by each branch that has a value for them all.
     """
     own, enrolled, tried = comparison.views[view], comparison.enrolled, {}
     thumbnail = extracted(BARE_THUMBNAILS, own.before_hiding or own)
@@ -59,9 +59,7 @@ def originals(comparison: Comparison, view: int) -> list[Entry]:
             tried[row] = is_copy(thumbnail, enrolled.features(BARE_THUMBNAILS, row))
         return tried[row]
 
-    matching = [not branch.needs_herd for branch in comparison.evidence.branches]
-    for values in comparison.by_photo[matching, view]:
-        left = np.nan_to_num(values, nan=-np.inf)
+    for left in (own.copy() for own in comparison.by_photo[:, view] if not np.isnan(own).any()):
         while np.isfinite(left.max()) and is_original(row := int(left.argmax())):
             left[row] = -np.inf
     if (claimed := comparison.claimed) is not None:

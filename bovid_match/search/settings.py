@@ -23,7 +23,7 @@ class Effort:
 
 UNTILTED = Effort(tilts=(0,), retrieval_tilts=(0,))
 # A first pass, which is all that an obvious match needs.
-GLANCE = replace(UNTILTED, photos=32, further=0, by_leading=2, by_others=1, close_photos=1)
+GLANCE = replace(UNTILTED, photos=24, further=0, by_leading=2, by_others=1, close_photos=1)
 EXHAUSTIVE = Effort(photos=ALL, photos_of_one=ALL, by_leading=ALL, close_photos=ALL, finalists=ALL)
 EVERY_ANIMAL = Effort(photos=ALL, by_leading=ALL, finalists=ALL)
 # For searching a gallery with its own photos, where each pair is met from both sides.
