@@ -30,7 +30,9 @@ SECTIONS = (
     "interfaces",
     "load",
     "sheep_paper",
+    "tuning",
     "training",
+    "licensed",
 )
 FOLDER = click.Path(file_okay=False, path_type=Path)
 

@@ -8,6 +8,7 @@ import sys
 import time
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,13 @@ class Bench:
         if not (found := bool(self.data and (self.data / name).is_dir())):
             self.say(f"Left out: the figures that need DATA/{name}.")
         return found
+
+    def can_train(self, *names):
+        """Likewise, and whether PyTorch is installed."""
+        if not find_spec("torch"):
+            self.say("Left out: the figures that need the extra train.")
+            return False
+        return all(map(self.has, names))
 
     def herd(self, name, plan):
         if not (self.work / name).exists():
@@ -110,6 +118,10 @@ def queries_of(dataset):
 
 def percent(hits):
     return float(100 * np.mean(hits)) if len(hits) else ""
+
+
+def with_interval(estimate):
+    return f"{100 * estimate.value:.1f} ({100 * estimate.low:.0f} to {100 * estimate.high:.0f})"
 
 
 def seconds(work, *arguments):

@@ -3,10 +3,12 @@
 import json
 import os
 import shutil
+import time
 from datetime import UTC, datetime, timedelta
 
 import bovid_match as bm
 from benchmarks.bench import cold, median_ms, process
+from benchmarks.tiling import pad
 from bovid_match.gallery import attributes, journal
 from bovid_match.tables import spreadsheet
 from data_tools.render_herd import Plan
@@ -79,22 +81,32 @@ def workbooks(bench, count):
 
 
 def filters(bench):
-    """No photo is compared here, so one file serves for all, and the records are written directly."""
-    folder = bench.work / f"filters-{bench.animals}"
+    """The records are written directly."""
+    folder, herd = bench.work / f"filters-{bench.animals}", bench.herd("few", Plan(40, photos=2))
     if not folder.exists():
-        _fill(folder, bench.herd("one", Plan(1, photos=3)) / "gallery/0001", bench.animals)
-    gallery, day = bm.Gallery.open(folder), "2026-01-20"
+        _fill(folder, herd / "gallery", bench.animals)
+    gallery, day, owner = bm.Gallery.open(folder), "2026-01-20", {"owner": "Customer-0"}
+    gallery.index()
+    time.sleep(2)  # until new files have settled
+    views = sorted(herd.glob("queries/0001/*"))
+    assert gallery.identify(*views, where=owner).animal == "0001"
     jobs = {
-        "list --where owner=Customer-7": lambda: gallery.list({"owner": "Customer-7"}),
-        "log --animal 00007": lambda: list(gallery.log(animal="00007")),
-        f"log --since {day} --until {day}": lambda: list(gallery.log(since=day, until=day)),
-        "log": lambda: next(gallery.log()),
+        "identify --where owner=Customer-0": lambda: gallery.identify(*views, where=owner),
+        "gallery list --where owner=Customer-0": lambda: gallery.list(owner),
+        "gallery log --animal 0007": lambda: list(gallery.log(animal="0007")),
+        f"gallery log --since {day} --until {day}": lambda: list(gallery.log(since=day, until=day)),
+        "gallery log": lambda: next(gallery.log()),
     }
-    for words, job in jobs.items():
-        first, _ = process("gallery", *words.split(), "--gallery", folder)
-        seconds, peak = cold("gallery", *words.split(), "--gallery", folder)
+    for line, job in jobs.items():
+        words = [
+            *line.split(),
+            *(views if line.startswith("identify") else ()),
+            "--gallery",
+            folder,
+        ]
+        (first, _), (seconds, peak) = process(*words), cold(*words)
         yield {
-            "gallery": words,
+            "Command": line,
             "Python, ms": median_ms(job),
             "Command, s": f"{seconds:.2f}",
             "Its first time, s": f"{first:.2f}",
@@ -103,18 +115,18 @@ def filters(bench):
 
 
 def _fill(folder, photos, count):
-    animals = [f"{number:05}" for number in range(count)]
-    for animal in animals:
-        shutil.copytree(photos, folder / animal, copy_function=os.link)
+    shutil.copytree(photos, folder)
+    pad(folder, sorted(folder.glob("00[1-4]?/*.jpg")), count - len(os.listdir(photos)))
+    animals = sorted(own.name for own in folder.glob("[!.]*"))
     described = {
-        own: {"owner": f"Customer-{int(own) // 5}", "policy": f"P{own}"} for own in animals
+        a: {"owner": f"Customer-{n // 5}", "policy": f"P{n}"} for n, a in enumerate(animals)
     }
     with journal.writing(folder):
         journal.commit(folder, bm.Change("set", None), attributes.staged(folder, described))
     for number in range(count * ENTRIES_PER_ANIMAL):
-        time = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(minutes=5 * number)
+        moment = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(minutes=5 * number)
         details = {"query": f"claim {number}", "sha256": [f"{number:064}"], "reason": "x" * 600}
-        key = f"{time:%Y%m%dT%H%M%S.%fZ}-0000"
+        key = f"{moment:%Y%m%dT%H%M%S.%fZ}-0000"
         entry = bm.Change("verify", animals[number % count], (), ("match",), details, key)
         (folder / journal.LOG / f"{key}-verify.json").write_text(
             json.dumps(journal.stored_form(entry, ()))

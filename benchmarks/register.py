@@ -10,6 +10,8 @@ from data_tools.render_herd import Plan
 
 FAMILY, ASKED_EVERY = 4, 5  # so that each query has three look-alikes enrolled
 SYNTHETIC_QUERIES = 150
+WITH_THREE_PHOTOS = 1000  # synthetic animals; the others have one
+TRAINING_PHOTOS = 5  # of each `train/` animal, as an enrolment would have
 
 
 def all_animals(bench):
@@ -41,7 +43,9 @@ def gallery_of(bench, size):
     photos = dict(islice(photos.items(), 0, None, -(-3 * len(photos) // size)))
     real, herd = [query for query in queries if query[0] in photos], synthetic(bench)
     made = {
-        f"{n:04}": sorted((herd / f"gallery/{n:04}").iterdir())
+        f"{n:04}": sorted((herd / f"gallery/{n:04}").iterdir())[
+            : 3 if n <= WITH_THREE_PHOTOS else 1
+        ]
         for n in range(1, size - len(photos) + 1)
     }
     asked = [
@@ -50,33 +54,31 @@ def gallery_of(bench, size):
     return bench.gallery(str(size), photos | made), real, asked[:SYNTHETIC_QUERIES]
 
 
+def with_training_animals(bench):
+    photos = all_animals(bench)[0]
+    for name, folder in bench.folders.items():
+        for own in sorted(folder.glob("train/*")):
+            photos[f"{name} train {own.name}"] = sorted(own.iterdir())[:TRAINING_PHOTOS]
+    return bench.gallery("with training", photos), len(photos)
+
+
 def run(bench):
-    photos, queries = all_animals(bench)
-    folder = bench.gallery("all", photos)
-    asked = _asked(folder, queries)
-    dated = Outcomes(
-        *(
-            [own for own in group if own.query.animal.startswith(bench.other_day)]
-            for group in (asked.closed, asked.known, asked.strangers)
-        )
-    )
-    bench.table(
-        f"All {len(photos)} labelled animals in one gallery",
-        [{"Queries": bench.other_day, **_rates(dated)}, {"Queries": "all", **_rates(asked)}],
-    )
+    among_real_animals(bench)
+    among_synthetic_animals(bench)
 
-    # Only a query that the cascade misses can be gained, so all those are asked again.
-    again, gallery = [own.query for own in asked.closed if own.rank > 1], bm.Gallery.open(folder)
-    gained = sum(
-        candidate.animal == query.animal
-        for query in again
-        for candidate in gallery.identify(*query.photos, exhaustive=True, top=1).candidates
-    )
-    bench.say(
-        f"Of the {len(again)} queries in {len(queries)} that the cascade misses, "
-        f"--exhaustive gets {gained}: it is at most {100 * gained / len(queries):.1f} points ahead."
-    )
 
+def among_real_animals(bench):
+    folder, count = with_training_animals(bench)
+    asked = _asked(folder, all_animals(bench)[1])
+    rows = []
+    for name in [*bench.sets, ""]:
+        groups = (asked.closed, asked.known, asked.strangers)
+        own = ([o for o in group if o.query.animal.startswith(name)] for group in groups)
+        rows.append({"Queries": name or "all", **_rates(Outcomes(*own))})
+    bench.table(f"All {count} labelled animals in one gallery", rows)
+
+
+def among_synthetic_animals(bench):
     rows = []
     for size in sizes(bench):
         folder, real, made = gallery_of(bench, size)

@@ -1,7 +1,6 @@
 """The commands evaluate and embed."""
 
 import io
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -78,10 +77,7 @@ def evaluate(
     has_ours = not scores or options["method"] or options["preset"]
     runs = [scores] * bool(scores) + [None] * bool(has_ours)
     found = [bm.evaluate(source, scores=own, progress=progress_bar, **options) for own in runs]
-    if sink.format == "json":
-        click.echo("\n".join(json.dumps(own.to_dict()) for own in found))
-    else:
-        sink.stream(found, _say, _QUERY_COLUMNS, _query_rows)
+    sink.stream(found, _say, _QUERY_COLUMNS, _query_rows)
     if plot_file:
         plot(found[-1], plot_file)
     if report:
@@ -107,11 +103,9 @@ def embed(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
 
     from bovid_match.photos.files import find
 
-    found = find(paths)
-    if found.problems:
-        raise bm.PhotoError(found.problems[0])
-    vectors = bm.embed(found.files, progress=progress_bar, **options)
-    np.savez(stream := io.BytesIO(), paths=np.array(found.files, str), vectors=vectors)
+    files = find(paths).whole()
+    vectors = bm.embed(files, progress=progress_bar, **options)
+    np.savez(stream := io.BytesIO(), paths=np.array(files, str), vectors=vectors)
     outputs.write(output, outputs.VECTORS, stream.getvalue())
     click.echo(printable(f"Wrote {counted(len(vectors), 'vector')} to {output}"))
 

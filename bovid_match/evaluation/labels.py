@@ -33,7 +33,7 @@ _SIDE_NAMES = {
     **dict.fromkeys(("test", "testing", "query", "queries", "probe"), "queries"),
     **dict.fromkeys(("", "val", "valid", "validation"), None),
 }
-_NOBODY = ("", "unknown")  # wildlife-datasets has the latter for a photo with no label
+_NOBODY = "unknown"  # what a table of wildlife-datasets has for a photo with no label
 _DAY = re.compile(r"(\d{4})[-/:.]?(\d\d?)[-/:.]?(\d\d?)(?:[ T_].*)?")
 
 
@@ -89,9 +89,8 @@ def in_table(
                 raise ValueError("names no photo")
             path, box = table.path(str(row["photo"])), _box(row["bbox"])
             photo = Marked(path, box) if box else path
-            photos.append(
-                Labelled(str(row["animal"]), photo, _day(row["date"]), _side(row["split"]))
-            )
+            animal = "" if row["animal"] == _NOBODY else str(row["animal"])
+            photos.append(Labelled(animal, photo, _day(row["date"]), _side(row["split"])))
         except ValueError as error:
             raise table.error(f"line {number} {error}") from error
     return photos
@@ -114,7 +113,7 @@ def readable(photos: Sequence[Labelled]) -> list[Labelled]:
         return (own.animal, own.side, photo.digest, photo.box), replace(own, day=day)
 
     kept: dict[object, Labelled] = {}
-    labelled = [own for own in photos if own.animal not in _NOBODY]
+    labelled = [own for own in photos if own.animal]
     left_out = Counter({"with no identity": len(photos) - len(labelled)})
     for outcome in threads.each(read, labelled):
         if isinstance(outcome, PhotoError):

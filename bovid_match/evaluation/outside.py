@@ -9,7 +9,6 @@ import numpy as np
 
 from bovid_match.errors import OptionError
 from bovid_match.evaluation.dataset import Dataset
-from bovid_match.evaluation.labels import Source
 from bovid_match.evaluation.protocol import Outcome, Query
 from bovid_match.search.enrolled import Enrolled, Entry
 
@@ -39,10 +38,9 @@ class Outside:
         )
         self.is_square = len(self._rows) == len(set(everything))
         entries = {Entry(a, str(photo), str(photo)): photo for a, photo in dataset.gallery_photos}
-        self._photos = entries
         self.enrolled = Enrolled(entries, lambda stored, own: [], entries.__getitem__)
 
-    def between(self, asked: Sequence[Source], enrolled: Sequence[Source]) -> np.ndarray:
+    def between(self, asked: Sequence[Any], enrolled: Sequence[Any]) -> np.ndarray:
         rows, columns = [self._rows[own] for own in asked], [self._columns[own] for own in enrolled]
         return np.asarray(self._matrix[np.ix_(rows, columns)], float)
 
@@ -50,7 +48,7 @@ class Outside:
         """An animal's score is its best photo's, averaged over the views. A tie is a loss."""
 
         def ask(gallery: Enrolled) -> Outcome:
-            scores = self.between(query.photos, [self._photos[entry] for entry in gallery.entries])  # type: ignore[arg-type]
+            scores = self.between(query.photos, list(map(gallery.source, gallery.entries)))
             scores = gallery.best(scores).mean(axis=0)
             is_own = np.array(gallery.animals) == query.animal
             first = np.lexsort([is_own, -scores])[0]

@@ -28,7 +28,8 @@ def with_attributes(root: Path, found: Listing) -> Listing:
 
 
 def pairs_with_attributes(roots: tuple[Path, Path], pairs: Iterable[Duplicate]) -> list[Duplicate]:
-    first, second = map(attributes.read, roots)
+    known = {root: attributes.read(root) for root in set(roots)}
+    first, second = (known[root] for root in roots)
     return [
         replace(own, attributes=(first.get(own.animals[0], {}), second.get(own.animals[1], {})))
         for own in pairs

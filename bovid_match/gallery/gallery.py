@@ -14,7 +14,6 @@ from bovid_match.cluster import Cluster
 from bovid_match.errors import (
     BatchError,
     BovidError,
-    PhotoError,
 )
 from bovid_match.features.record import PhotoRecord
 from bovid_match.gallery import (
@@ -51,7 +50,7 @@ from bovid_match.matcher.matcher import Matcher, warn_once
 from bovid_match.matcher.result import Result
 from bovid_match.options import Options
 from bovid_match.photos.decode import PhotoSource
-from bovid_match.photos.files import find, flattened
+from bovid_match.photos.files import StrPath, find, flattened
 from bovid_match.progress import Progress, silent
 from bovid_match.results.answers import Failure
 from bovid_match.results.duplicate import Duplicate
@@ -65,7 +64,6 @@ from bovid_match.tables.roles import Columns
 from bovid_match.tables.table import TableSource
 
 logger = logging.getLogger(__name__)
-StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -393,7 +391,4 @@ def _unfolded(source: PhotoSource) -> Sequence[PhotoSource]:
     """A folder stands for its photos and clips."""
     if not (isinstance(source, str | os.PathLike) and os.path.isdir(source)):
         return [source]
-    found = find([source])
-    if found.problems:
-        raise PhotoError(found.problems[0])
-    return found.files
+    return find([source]).whole()

@@ -18,7 +18,8 @@ from bovid_match.matcher.matcher import Matcher
 from bovid_match.options import Options
 from bovid_match.photos import files
 from bovid_match.photos.clips import Clip, is_clip
-from bovid_match.photos.decode import load, original, with_box
+from bovid_match.photos.decode import attempted, load, original, with_box
+from bovid_match.photos.files import StrPath
 from bovid_match.photos.framing import Framer
 from bovid_match.progress import Progress, silent
 from bovid_match.results.sighting import Crop, Group, PixelBox
@@ -29,7 +30,6 @@ from bovid_match.sightings.settings import SIGHTINGS
 from bovid_match.sightings.shots import Shot
 
 log = logging.getLogger(__name__)
-StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,8 @@ def _collect(framer: Framer, paths: Sequence[Path], root: Path, progress: Progre
         if are_clips:
             errors += [_add_clip(framer, path, collected, progress) for path in own]
             continue
-        stills = progress(threads.each(partial(_shots, framer), own, 1), len(own), "Finding heads")
+        shots_in = partial(attempted, partial(watching.shots_in, framer))
+        stills = progress(threads.each(shots_in, own, 1), len(own), "Finding heads")
         for shots, path in zip(stills, own, strict=True):
             errors.append(shots if isinstance(shots, PhotoError) else None)
             if not isinstance(shots, PhotoError):
@@ -131,13 +132,6 @@ def _collect(framer: Framer, paths: Sequence[Path], root: Path, progress: Progre
     for error in filter(None, errors):
         log.warning("left out: %s", error)
     return collected
-
-
-def _shots(framer: Framer, path: Path) -> list[Shot] | PhotoError:
-    try:
-        return watching.shots_in(framer, path)
-    except PhotoError as error:
-        return error
 
 
 def _add_clip(

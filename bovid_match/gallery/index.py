@@ -17,7 +17,7 @@ from bovid_match.features.base import Stored
 from bovid_match.gallery import folder, journal, store, summary
 from bovid_match.gallery.folder import Listing, PhotoFile
 from bovid_match.photos.dates import day_of
-from bovid_match.photos.decode import load
+from bovid_match.photos.decode import attempted, load
 from bovid_match.progress import Progress
 from bovid_match.search.enrolled import Describer, Enrolled, Entry, content_of
 from bovid_match.threads import Outcome
@@ -281,7 +281,7 @@ class Index:
         """Each path with what was read from it. One that fails is reported and left out."""
         if not paths:
             return
-        outcomes = self._progress(self._each(partial(_attempt, read), paths), len(paths), label)
+        outcomes = self._progress(self._each(partial(attempted, read), paths), len(paths), label)
         for outcome, path in zip(outcomes, paths, strict=True):
             if not isinstance(outcome, PhotoError):
                 yield path, outcome
@@ -316,13 +316,6 @@ class Index:
         for problem in sorted(set(problems) - self._reported):
             self._reported.add(problem)
             log.warning("left out of the gallery: %s", problem)
-
-
-def _attempt(read: Callable[[str], Outcome], path: str) -> Outcome | PhotoError:
-    try:
-        return read(path)
-    except PhotoError as error:
-        return error
 
 
 def _digest(root: Path, path: str) -> str:

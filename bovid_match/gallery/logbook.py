@@ -94,7 +94,7 @@ def ids_in(change: Change) -> set[str]:
 
 def _line(name: str, change: Change) -> bytes:
     hashes = [*_listed(change.details.get("sha256")), change.details.get("question")]
-    tags = sorted(map(_tag, ids_in(change).union(filter(None, map(str, filter(None, hashes))))))
+    tags = sorted(map(_tag, ids_in(change).union(str(own) for own in hashes if own)))
     return name.encode() + b"\t" + b" ".join(tags) + b"\n"
 
 

@@ -1,7 +1,6 @@
 """Scan many files against a gallery, going on past those that cannot be read."""
 
 import logging
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,11 +15,11 @@ from bovid_match.gallery.answering import with_attributes
 from bovid_match.gallery.jobs import Job
 from bovid_match.photos import files
 from bovid_match.photos.clips import is_clip
+from bovid_match.photos.files import StrPath
 from bovid_match.progress import Progress, silent
 from bovid_match.results.sighting import Sighting
 
 log = logging.getLogger(__name__)
-StrPath = str | os.PathLike[str]
 Outcomes = Iterable[Sighting | PhotoError]
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
@@ -74,9 +75,10 @@ class Matcher:
 
     def for_one_of(self, tries: int) -> "Matcher":
         """Stricter, so that a stranger who is asked about so many times is named no more often."""
-        stricter = object.__new__(Matcher)  # `copy` would go through `__reduce__`
-        rate = self.options.false_match_rate / tries
-        vars(stricter).update(vars(self), options=replace(self.options, false_match_rate=rate))
+        stricter = copy(self)
+        stricter.options = replace(
+            self.options, false_match_rate=self.options.false_match_rate / tries
+        )
         return stricter
 
     def views(self, sources: Sequence[PhotoSource], boxes: Sequence[Any] = ()) -> list[View]:

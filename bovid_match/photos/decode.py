@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -20,6 +20,7 @@ from PIL import AvifImagePlugin, ExifTags, Image, ImageOps, UnidentifiedImageErr
 from bovid_match import threads
 from bovid_match.errors import PhotoError
 from bovid_match.photos import tags
+from bovid_match.threads import Item, Outcome
 
 MAX_PIXELS = 256_000_000  # above a 200-megapixel phone
 MAX_BYTES = 1_000_000_000  # that many pixels as an uncompressed TIFF
@@ -115,6 +116,14 @@ def load(source: PhotoSource, name: str = "photo", side: float = WORKING_SIDE) -
         return Photo(name, *developed, source, sha256, box_in(name), taken=tags.taken(image))
     except Exception as error:  # on a damaged file, Pillow's decoders raise errors of every type
         raise PhotoError(f"{name}: {_cause(error)}") from error
+
+
+def attempted(read: Callable[[Item], Outcome], source: Item) -> Outcome | PhotoError:
+    """For a job that goes on past a bad photo."""
+    try:
+        return read(source)
+    except PhotoError as error:
+        return error
 
 
 def box_in(path: str) -> tuple[int, ...] | None:

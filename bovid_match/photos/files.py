@@ -19,6 +19,7 @@ SYSTEM_NAMES = {
     *("#recycle", "#snapshot", "@eadir", "@tmp", "@sharebin", "@sharesnap"),
     *("@recycle", "@recently-snapshot", "@transcode", "network recycle bin", "trashbox"),
 }
+StrPath = str | os.PathLike[str]
 _PLACEHOLDER = re.compile(r"\.(.+)\.icloud")  # what stands for a file that is only in iCloud
 
 
@@ -28,6 +29,12 @@ class Found:
 
     files: list[Path] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+
+    def whole(self) -> list[Path]:
+        """The files, for a job that cannot do without any."""
+        if self.problems:
+            raise PhotoError(self.problems[0])
+        return self.files
 
 
 def find(paths: Iterable[str | os.PathLike[str]], but: Iterable[Path] = ()) -> Found:

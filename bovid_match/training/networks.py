@@ -155,7 +155,7 @@ class FaceNet(nn.Module):
         maps = self.trunk(centred / contrast)
         places: Tensor = self.places
         if self.training and pixels.shape[3] != self.side:
-            places = functional.interpolate(places[None], maps.shape[2:], mode="bilinear")[0]
+            places = functional.interpolate(places[None], maps.shape[2:], mode="area")[0]
         embeddings: Tensor = self.head((maps * places).mean((2, 3)))
         return embeddings
 

@@ -14,7 +14,7 @@ from bovid_match.gallery import store
 from bovid_match.matcher.matcher import Matcher
 from bovid_match.photos.decode import load, resize
 
-THUMBNAILS = store._table(Matcher(bm.Options()).describer.key(thumbnail.THUMBNAILS))
+THUMBNAILS = store._table(Matcher(bm.Options()).describer.key(thumbnail.BARE_THUMBNAILS))
 
 
 @pytest.fixture

@@ -33,17 +33,19 @@ def register(tmp_path_factory):
     return folder
 
 
+def first_in_full(matcher, photos, enrolled):
+    found = matcher.method.search(matcher.views(photos), enrolled)
+    return found.enrolled.animals[matcher.calibration.log_ratios(found.evidence).argmax()]
+
+
 def test_retrieval_keeps_the_right_animal_among_look_alikes(register):
     matcher = Matcher(bm.Options(), effort=Effort(photos=16))
     enrolled = matcher.enrol((path.parent.name, path) for path in register.glob("gallery/*/*.jpg"))
     queries = sorted((register / "queries").iterdir())
-    results = [
-        matcher.answer("", matcher.views(sorted(own.iterdir())), enrolled) for own in queries
+    firsts = [
+        first_in_full(matcher, sorted(own.iterdir()), enrolled) == own.name for own in queries
     ]
-    assert (
-        np.mean([r.candidates[0].animal == q.name for r, q in zip(results, queries, strict=True)])
-        >= 0.9
-    )
+    assert np.mean(firsts) >= 0.9
     far = matcher.answer("", matcher.views(sorted(queries[0].iterdir())), enrolled, "0080")
     assert far.candidates[0].views[0].judge is not None
 
@@ -54,7 +56,7 @@ def test_opening_reads_no_photo_and_few_features(register, monkeypatch):
     bm.Gallery.open(register / "gallery").index()
     crc, sizes = store.zlib.crc32, []
     monkeypatch.setattr(store.zlib, "crc32", lambda blob: (sizes.append(len(blob)), crc(blob))[1])
-    monkeypatch.setattr(index, "_attempt", None)
+    monkeypatch.setattr(index, "attempted", None)
     assert (
         bm.Gallery.open(register / "gallery").identify(*register.glob("queries/0001/*")).animal
         == "0001"
@@ -141,10 +143,7 @@ def test_an_animal_that_retrieval_misses_is_still_found(register):
             (p.parent.name, p) for p in register.glob("gallery/00[0-3]*/*.jpg")
         )
         queries = sorted(register.glob("queries/00[0-3]*"))
-        results = [
-            matcher.answer("", matcher.views([own / "1_a.jpg"]), enrolled) for own in queries
-        ]
-        return sum(r.candidates[0].animal == q.name for r, q in zip(results, queries, strict=True))
+        return sum(first_in_full(matcher, [q / "1_a.jpg"], enrolled) == q.name for q in queries)
 
     assert found(Effort(photos=2)) > found(Effort(photos=2, further=0))
 

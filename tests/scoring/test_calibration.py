@@ -21,7 +21,8 @@ BRANCHES = Method.of(Options("embedding")).branches
 def test_handicaps_give_the_posterior_of_bayes_rule(ratios):
     odds = np.exp(ratios) / len(ratios)
     expected = [own / (1 + np.delete(odds, i).sum()) for i, own in enumerate(odds)]
-    against = handicaps(np.array(ratios), claim=False) - likeness(np.array(ratios))
+    against = handicaps(np.array(ratios), len(ratios), claim=False)
+    against -= likeness(np.array(ratios), len(ratios))
     np.testing.assert_allclose(np.exp(ratios - against), expected)
 
 
@@ -30,7 +31,12 @@ def simulated(rng, animals, enrolled):
     values = rng.normal(0, 1, (1, animals)) + rng.normal(0, 0.3, (2, animals))
     values[:, 0] += 4 * enrolled
     return Evidence(
-        BRANCHES, values[None], np.ones(animals), np.full(2, 12.0), np.ones((2, animals), bool)
+        BRANCHES,
+        values[None],
+        np.ones(animals),
+        np.full(2, 12.0),
+        np.ones((2, animals), bool),
+        animals,
     )
 
 
@@ -54,8 +60,10 @@ def test_a_fit_to_30_animals_holds_its_rates_at_any_size(animals, found):
 
 def test_a_herd_of_look_alikes_raises_the_bar():
     distinct, alike = (np.array([7.0, rivals, rivals, rivals, -9]) for rivals in (-6, 2))
-    assert handicaps(distinct, claim=False)[0] == pytest.approx(np.log(5), abs=0.01)
-    assert handicaps(alike, claim=False)[0] == pytest.approx(np.log(5 + 3 * np.e**2) + 3, abs=0.01)
+    assert handicaps(distinct, 5, claim=False)[0] == pytest.approx(np.log(5), abs=0.01)
+    assert handicaps(alike, 5, claim=False)[0] == pytest.approx(
+        np.log(5 + 3 * np.e**2) + 3, abs=0.01
+    )
 
 
 def test_many_photos_give_no_edge_and_plain_coats_are_never_ruled_out():
@@ -69,6 +77,7 @@ def test_many_photos_give_no_edge_and_plain_coats_are_never_ruled_out():
             np.array([40, 2]),
             np.array([boldness]),
             np.ones((1, 2), bool),
+            2,
         )
         return decide(evidence, ["many", "few"], fitted, 0.01)
 
