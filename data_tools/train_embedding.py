@@ -5,7 +5,7 @@ It takes about four hours on one core, and the same command resumes after a kill
 
 import logging
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import click
@@ -15,11 +15,12 @@ import torch
 from bovid_match.cli.console import progress_bar
 from bovid_match.photos.decode import resize
 from bovid_match.runtime import MODELS
+from bovid_match.threads import each
 from bovid_match.training.export import export_face_net
 from bovid_match.training.loop import Run, best_device
 from bovid_match.training.networks import PAPER_SIDE, FaceNet
 from bovid_match.training.pretrain import Herds, pretrain
-from bovid_match.training.samples import COAT_SIDE, Herd, Sample, Source
+from bovid_match.training.samples import COAT_SIDE, Sample, Source
 from data_tools.herds import LICENSED_SETS, SETS, TURN, real_herd
 from data_tools.synthetic import breed, photograph
 
@@ -31,17 +32,14 @@ _SEEDS = 10**7
 _DARK, _WHITE = 0.3, 0.75  # levels of a synthetic coat
 
 
-def rendered_herd(seeds: range, side: int) -> Herd:
+def rendered_animal(seed: int, side: int) -> list[Sample]:
     """One in eight is unmarked, and one in five pied."""
-    herd = []
-    for seed in seeds:
-        animal = breed(seed, marked=seed % 8 > 0, detail=max(96, side * 3 // 2), pied=seed % 5 == 0)
-        quarter, rng = len(animal.coat) // 4, np.random.default_rng(seed)
-        face = resize(animal.coat[:, quarter:-quarter].mean(axis=2), (COAT_SIDE, COAT_SIDE))
-        coat = ((face - _DARK) / (_WHITE - _DARK)).clip(0, 1).astype(np.float32)
-        shots = [photograph(animal, rng, (side, side * 3 // 2), turn=TURN) for _ in range(3)]
-        herd.append([replace(Sample.of(shot.pixels, side), coat=coat) for shot in shots])
-    return herd
+    animal = breed(seed, marked=seed % 8 > 0, detail=max(96, side * 3 // 2), pied=seed % 5 == 0)
+    quarter, rng = len(animal.coat) // 4, np.random.default_rng(seed)
+    face = resize(animal.coat[:, quarter:-quarter].mean(axis=2), (COAT_SIDE, COAT_SIDE))
+    coat = ((face - _DARK) / (_WHITE - _DARK)).clip(0, 1).astype(np.float32)
+    shots = [photograph(animal, rng, (side, side * 3 // 2), turn=TURN) for _ in range(3)]
+    return [replace(Sample.of(shot.pixels, side), coat=coat) for shot in shots]
 
 
 def herds(data: Path, licensed_only: bool, rendered: int) -> Herds:
@@ -54,9 +52,8 @@ def herds(data: Path, licensed_only: bool, rendered: int) -> Herds:
         return [Source(real_herd(data, name, side), share) for name, share in shares.items()]
 
     def for_round(number: int, side: int) -> list[Source]:
-        herd = rendered_herd(
-            range(_SEEDS + number * rendered, _SEEDS + (number + 1) * rendered), side
-        )
+        seeds = range(_SEEDS + number * rendered, _SEEDS + (number + 1) * rendered)
+        herd = list(each(partial(rendered_animal, side=side), seeds))
         return [*real(side), Source(herd, _BATCH - sum(shares.values()), synthetic=True)]
 
     return for_round
@@ -67,7 +64,8 @@ def herds(data: Path, licensed_only: bool, rendered: int) -> Herds:
 @click.option("--output", type=click.Path(path_type=Path), default=MODELS, help="Its folder.")
 @click.option("--licensed-only", is_flag=True, help="Use CC BY and synthetic photos alone.")
 @click.option("--steps", default=STEPS, show_default=True)
-def main(data: Path, output: Path, licensed_only: bool, steps: int) -> None:
+@click.option("--bfloat16", is_flag=True, help="Half as fast again, on a device that has it.")
+def main(data: Path, output: Path, licensed_only: bool, steps: int, bfloat16: bool) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("bovid_match").setLevel(logging.DEBUG)
     output.mkdir(parents=True, exist_ok=True)
@@ -77,7 +75,7 @@ def main(data: Path, output: Path, licensed_only: bool, steps: int) -> None:
     )
     torch.manual_seed(run.seed)
     net = FaceNet(side=PAPER_SIDE).to(best_device())
-    pretrain(net, herds(data, licensed_only, min(_RENDERED, _BATCH * steps)), run)
+    pretrain(net, herds(data, licensed_only, min(_RENDERED, _BATCH * steps)), run, bfloat16)
     export_face_net(net, path)
     run.checkpoint.unlink()
 

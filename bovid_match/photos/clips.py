@@ -112,7 +112,7 @@ def _container_of(source: bytes | str, name: str) -> Iterator["InputContainer"]:
         with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
             kind = _container(file.read(_START_BYTES))
             file.seek(0)
-            with av.open(file, "r", kind, metadata_errors="replace") as container:
+            with av.open(file, "r", kind) as container:
                 yield container
     except av.FFmpegError as error:
         raise PhotoError(f"{name}: the clip is cut off or damaged ({error.strerror})") from error
@@ -146,8 +146,8 @@ def _timed(container: "InputContainer", name: str) -> Iterator[tuple[float, "Vid
     seconds, last = 0.0, None
     for number, frame in enumerate(_decoded(container, stream, name)):
         if number:  # where two recordings were joined, the stamps start again
-            is_later = frame.time is not None and last is not None and frame.time > last
-            seconds += frame.time - last if is_later and last is not None else usual_step
+            step = 0.0 if frame.time is None or last is None else frame.time - last
+            seconds += step if step > 0 else usual_step
         last = frame.time
         yield round(seconds, 6), frame, float(stretch)
 

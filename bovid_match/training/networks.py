@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from bovid_match.training.strided import StridedDepthwise
+
 PAPER_SIDE = 112
 EMBEDDING_LENGTH = 512
 _FLAT = 12.0  # grey levels; haze and night are evened out, but not a contrast below this
@@ -38,7 +40,11 @@ def _unit(
     depthwise: bool = False,
 ) -> nn.Sequential:
     groups = inputs if depthwise else 1
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+    convolution = (
+        StridedDepthwise(inputs)
+        if depthwise and stride == 2
+        else nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+    )
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), activation(outputs))
 
 

@@ -43,7 +43,7 @@ class _Batch:
     coats: list[np.ndarray]
 
 
-def pretrain(net: FaceNet, herds: Herds, run: Run) -> None:
+def pretrain(net: FaceNet, herds: Herds, run: Run, bfloat16: bool = False) -> None:
     """A contrastive loss throughout, then Li-ArcFace as well, and last of all whitening.
 
     A synthetic animal's embedding must also tell its unwrapped coat, which is the same in any pose.
@@ -70,10 +70,9 @@ def pretrain(net: FaceNet, herds: Herds, run: Run) -> None:
     def loss_at(step: int, rng: np.random.Generator) -> Tensor:
         side = _side_at(step / run.steps, net)
         batch = _batch(herds(step // _ROUND, side), side, _REFRAMING, rng)
-        embeddings, labels = (
-            net(net.batch(batch.photos)),
-            torch.tensor(batch.classes, device=device),
-        )
+        with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
+            embeddings = net(net.batch(batch.photos)).float()
+        labels = torch.tensor(batch.classes, device=device)
         is_other = labels[:, None] != earlier_classes.flatten()
         loss = contrastive_loss(embeddings, earlier.flatten(0, 1).clone(), is_other)
         earlier[step % _REMEMBERED], earlier_classes[step % _REMEMBERED] = (
@@ -93,7 +92,12 @@ def pretrain(net: FaceNet, herds: Herds, run: Run) -> None:
         centres.index_add_(0, labels, real.detach())
         return loss
 
-    fit(model, muon_and_adam(model, _RATE), loss_at, run)
+    fit(
+        model,
+        muon_and_adam(model, _RATE, torch.bfloat16 if bfloat16 else torch.float32),
+        loss_at,
+        run,
+    )
     last = herds((run.steps - 1) // _ROUND, net.side)
     _whiten(net, last, min(_WHITENING_BATCHES, run.steps), np.random.default_rng(run.seed))
 

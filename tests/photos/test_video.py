@@ -50,6 +50,12 @@ def test_a_phones_rotation_flag_is_respected(film):
     assert np.abs(turned[0].grey.astype(int) - upright[0].grey).mean() < 4
 
 
+def test_a_tag_that_is_not_utf_8_does_no_harm(film):
+    data = film(2).read_bytes()
+    assert b"VideoHandler" in data
+    assert len(frames(data.replace(b"VideoHandler", b"Cam\xe9ra \xff\xfe 01"))) == 2
+
+
 def test_identify_verify_and_enroll_take_a_clip(film, folder, views):
     gallery = bm.Gallery.open(folder)
     assert gallery.identify(film(2)).animal == "0002"
