@@ -62,7 +62,7 @@ def film(
     with av.open(path, "w") as container:
         container.metadata.update(metadata)
         stream = container.add_stream("libx264", rate, {"preset": "veryfast"})
-        stream.height, stream.width = place.shape[:2]
+        stream.codec_context.height, stream.codec_context.width = place.shape[:2]
         for number, noisy in zip(range(round(seconds * rate)), _noisy(place), strict=False):
             pixels = frame(noisy, walks, number / rate)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))

@@ -123,8 +123,8 @@ def test_copies_of_a_photo_give_an_animal_no_edge(folder, views):
 
 def test_exhaustive_looks_closely_at_every_animal(folder, views):
     gallery = bm.Gallery.open(folder)
-    for exhaustive, judged in ((False, 5), (True, 6)):
-        result = gallery.identify(*views(2), method="dense", exhaustive=exhaustive, top=6)
+    for number, exhaustive, judged in ((2, False, 2), (7, False, 5), (2, True, 6)):
+        result = gallery.identify(*views(number), method="dense", exhaustive=exhaustive, top=6)
         assert (
             sum(candidate.views[0].judge is not None for candidate in result.candidates) == judged
         )

@@ -137,11 +137,11 @@ def _timed(container: "InputContainer", name: str) -> Iterator[tuple[float, "Vid
     if not container.streams.video:
         return
     stream = container.streams.video[0]
-    if stream.codec_context is None:
+    if (codec := stream.codec_context) is None:
         raise PhotoError(f"{name}: the clip's codec is unknown: save it as H.264")
-    if stream.width * stream.height > MAX_FRAME_PIXELS:
+    if codec.width * codec.height > MAX_FRAME_PIXELS:
         raise PhotoError(f"{name}: its frames are larger than the limit, which is 8K")
-    stream.thread_type, stream.thread_count = "AUTO", threads.count()
+    codec.thread_type, codec.thread_count = "AUTO", threads.count()
     stretch, usual_step = stream.sample_aspect_ratio or 1, 1 / (stream.guessed_rate or 25)
     seconds, last = 0.0, None
     for number, frame in enumerate(_decoded(container, stream, name)):

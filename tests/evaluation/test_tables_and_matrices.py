@@ -9,7 +9,7 @@ import pytest
 
 import bovid_match as bm
 from bovid_match.evaluation.dataset import read_dataset
-from bovid_match.features.orb import Orb
+from bovid_match.features.orb import SmallOrb
 from bovid_match.photos.decode import encoded, load
 
 
@@ -108,9 +108,9 @@ def test_a_score_depends_on_its_two_photos_alone(herd, views, method):
 
 
 def test_each_photo_is_extracted_once(herd, monkeypatch):
-    photos, extract, seen = sorted(herd.glob("gallery/*/1.jpg")), Orb.extract, []
+    photos, extract, seen = sorted(herd.glob("gallery/*/1.jpg")), SmallOrb.extract, []
     monkeypatch.setattr(
-        Orb, "extract", lambda self, photo: seen.append(photo.name) or extract(self, photo)
+        SmallOrb, "extract", lambda self, photo: seen.append(photo.name) or extract(self, photo)
     )
     assert bm.similarity(photos[:4], photos[2:]).shape == (4, 4)
     assert sorted(seen) == list(map(str, photos))

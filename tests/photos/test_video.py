@@ -100,8 +100,9 @@ def record(path, pixels, times, container, codec, options=None, aspect=1):
     """A clip of one picture, with these time stamps in seconds."""
     with av.open(path, "w", container) as output:
         stream = output.add_stream(codec, 25, options)
-        stream.width, stream.height = int(pixels.shape[1] / aspect), len(pixels)
-        stream.codec_context.sample_aspect_ratio = Fraction(aspect)
+        encoder = stream.codec_context
+        encoder.width, encoder.height = int(pixels.shape[1] / aspect), len(pixels)
+        encoder.sample_aspect_ratio = Fraction(aspect)
         for seconds in times:
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame.pts, frame.time_base = round(25 * seconds), Fraction(1, 25)
