@@ -29,6 +29,7 @@ SECTIONS = (
     "scale",
     "interfaces",
     "load",
+    "matrices",
     "sheep_paper",
     "tuning",
     "training",

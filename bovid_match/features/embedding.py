@@ -91,6 +91,11 @@ class Embedding:
             f"no output is one vector for an image: {[np.shape(o) for o in outputs]}"
         )
 
+    def either_way(self, pixels: np.ndarray) -> np.ndarray:
+        """The mean vector of a picture and its mirror image, which is the same for both."""
+        mirrored = [Photo("", pixels[:, ::step], (0, 0)) for step in (1, -1)]
+        return np.mean(list(map(self.embed, mirrored)), axis=0)
+
     @cached_property
     def _input(self) -> _Input:
         ports, metadata = self.network.session.get_inputs(), self.network.metadata

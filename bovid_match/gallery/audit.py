@@ -21,7 +21,7 @@ from bovid_match.gallery.journal import FACES, Change
 from bovid_match.gallery.logbook import Logbook
 from bovid_match.matcher.result import Result
 from bovid_match.options import Options
-from bovid_match.photos.decode import Photo, encoded, load, taken_at
+from bovid_match.photos.decode import encoded, load, taken_at
 from bovid_match.photos.tags import on_one_clock
 from bovid_match.results.answers import Reused
 from bovid_match.runtime import digest_of
@@ -44,9 +44,8 @@ class _Face:
 
     @classmethod
     def of(cls, thumbnail: Thumbnail) -> "_Face":
-        """The vector is that of the face plus its mirror image, so a mirrored copy has it too."""
-        embedding, pixels = Embedding.of(Options()), np.dstack([thumbnail.grey] * 3)
-        vector = sum(embedding.embed(Photo("", pixels[:, ::step], (0, 0))) for step in (1, -1))
+        embedding = Embedding.of(Options())
+        vector = embedding.either_way(np.dstack([thumbnail.grey] * 3))
         return cls(thumbnail, vector / np.linalg.norm(vector), embedding.network.digest)
 
     def stored(self) -> dict[str, Any]:

@@ -10,9 +10,8 @@ from itertools import product
 
 import numpy as np
 
-from bovid_match.features.embedding import Compact
+from bovid_match.features.embedding import Embedding
 from bovid_match.options import Options
-from bovid_match.photos.decode import Photo
 from bovid_match.photos.framing import View
 from bovid_match.photos.markings import boldness, coat
 from bovid_match.scoring import fusion
@@ -39,8 +38,7 @@ def contradiction(views: Sequence[View]) -> tuple[View, View] | None:
     if len(faces) < 2:
         return None
     method = Method.of(Options("dense"), UNTILTED)  # each tilt is another chance for two animals
-    assert method.retrieval
-    cosines = _cosines(faces, method.retrieval)
+    cosines = _cosines(faces)
 
     @cache
     def judged(first: int, second: int) -> float:
@@ -62,18 +60,13 @@ def contradiction(views: Sequence[View]) -> tuple[View, View] | None:
     return None
 
 
-def _cosines(faces: Sequence[View], embedding: Compact) -> np.ndarray:
+def _cosines(faces: Sequence[View]) -> np.ndarray:
     """(faces, faces): the mean cosine of two faces, each as it is and mirrored.
 
     Nothing is painted over, as a blaze that was taken for an object would make another animal.
     """
-
-    def either_way(face: View) -> np.ndarray:
-        pixels = face.pixels if face.bare is None else face.bare
-        vectors = (embedding.extract(Photo("", pixels[:, ::step], face.size)) for step in (1, -1))
-        return np.asarray(np.mean([own.levels * own.scale for own in vectors], axis=0))
-
-    means = np.array(list(map(either_way, faces)))
+    pictures = (face.pixels if face.bare is None else face.bare for face in faces)
+    means = np.array(list(map(Embedding.of(Options()).either_way, pictures)))
     return np.asarray(means @ means.T)
 
 

@@ -44,6 +44,12 @@ def test_the_splits(table):
         read_dataset(plain, "day")
 
 
+def test_photos_of_nobody_are_not_one_animal(table, caplog):
+    table["identity"] = table["identity"].map({1: "a", 2: "b", 3: "unknown", 4: "unknown"})
+    assert list(read_dataset(table).gallery) == ["a", "b"]
+    assert "8 photos with no identity" in caplog.text
+
+
 def test_dated_folders(table, tmp_path):
     for own in table.itertuples():
         (day := tmp_path / str(own.identity) / f"{own.date:%Y-%m-%d}").mkdir(
