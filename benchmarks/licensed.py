@@ -9,7 +9,6 @@ from benchmarks.accuracy import identifying
 from data_tools.herds import SETS
 
 MEASURED = ("holstein-faces", "sheep-faces")
-EMBEDDING_STEPS = 1200
 
 
 def run(bench):
@@ -20,13 +19,9 @@ def run(bench):
 def _rows(bench):
     for title, words in (("All sources", []), ("--licensed-only", ["--licensed-only"])):
         models = bench.work / f"models, {title}"
-        for last, script, *own in (
-            ("judge", "train_models", "--budget", "0.1"),
-            ("embedding", "train_embedding", "--steps", str(EMBEDDING_STEPS)),
-        ):
-            if not (models / f"{last}.onnx").exists():
-                command = [sys.executable, "-m", f"data_tools.{script}", bench.data, *own]
-                subprocess.run([*command, "--output", models, *words], check=True)
+        if not (models / "embedding.onnx").exists():
+            command = [sys.executable, "-m", "data_tools.train_models", bench.data]
+            subprocess.run([*command, "--budget", "0.1", "--output", models, *words], check=True)
         with patch.dict(os.environ, BOVID_MODELS=str(models)):
             yield {"Trained on": title} | {
                 f"{method}, {name}": identifying(bench.sets[name], method=method, crop=False)[

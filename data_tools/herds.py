@@ -13,7 +13,7 @@ from data_tools.synthetic import breed, photograph
 
 SETS = ("holstein-faces", "chute-faces", "sheep-faces")
 LICENSED_SETS = ("sheep-faces",)  # CC BY 4.0; the others state no terms
-TURN = 1.2  # barn cameras see more profiles than the renderer gives by default
+_TURN = 1.2  # barn cameras see more profiles than the renderer gives by default
 _TRAINING_SEEDS = 10**6  # synthetic animals below this seed are never trained on
 
 
@@ -49,7 +49,7 @@ def synthetic_herd(animals: int, photos: int, side: int, surfaces: bool) -> Herd
         marked, pied = family % 8 > 0, family % 5 == 0
         animal = breed(seed, family=family, marked=marked, detail=int(1.4 * side), pied=pied)
         rng = np.random.default_rng(seed)
-        shots = [photograph(animal, rng, size, turn=TURN) for _ in range(photos)]
+        shots = [photograph(animal, rng, size, turn=_TURN) for _ in range(photos)]
         herd.append(
             [
                 Sample.of(s.pixels, side, str(day), s.coat_xy if surfaces else None)

@@ -1,4 +1,4 @@
-"""Rebuild the dense network and the judge: python -m data_tools.train_models DATA [NAME...]
+"""Rebuild the bundled networks: python -m data_tools.train_models DATA [NAME...]
 
 Afterwards, refit the calibration with data_tools.fit_calibration.
 """
@@ -7,23 +7,29 @@ import logging
 from pathlib import Path
 
 import click
+import torch
 
 from bovid_match.cli.console import progress_bar
 from bovid_match.features import dense, thumbnail
 from bovid_match.runtime import MODELS, Network
 from bovid_match.search import overlay
 from bovid_match.training.dense import train_dense
-from bovid_match.training.export import export
+from bovid_match.training.export import export, export_face_net
 from bovid_match.training.judge import train_judge
-from bovid_match.training.loop import Run
+from bovid_match.training.loop import Run, best_device
+from bovid_match.training.networks import FaceNet
+from bovid_match.training.pretrain import pretrain
 from bovid_match.training.samples import Source
 from data_tools.herds import LICENSED_SETS, SETS, real_herd, synthetic_herd
+
+EMBEDDING_SIDE = 64  # pixels; a step costs a third of one at the paper's 112
 
 # For each network: its steps, its synthetic animals and photos of each, and how many animals a
 # batch takes from the synthetic herd and then from each of SETS.
 RECIPES = {
     "dense": (1400, 600, 4, (3, 5, 1, 1)),
     "judge": (6000, 1600, 4, (6, 8, 1, 1)),
+    "embedding": (3000, 6000, 3, (16, 9, 3, 4)),
 }
 
 
@@ -43,7 +49,7 @@ def main(
     output.mkdir(parents=True, exist_ok=True)
     for name in names or RECIPES:
         steps, animals, photos, (synthetic, *real) = RECIPES[name]
-        side = thumbnail.SIDE
+        side = EMBEDDING_SIDE if name == "embedding" else thumbnail.SIDE
         shares = {
             s: n for s, n in zip(SETS, real, strict=True) if s in LICENSED_SETS or not licensed_only
         }
@@ -65,9 +71,14 @@ def _train(name: str, sources: list[Source], run: Run, output: Path) -> None:
     path = output / f"{name}.onnx"
     if name == "dense":
         export(train_dense(sources, run), (1, thumbnail.SIDE, thumbnail.SIDE), path)
-    else:
+    elif name == "judge":
         describe = dense.Dense(Network(output / "dense.onnx")).describe
         export(train_judge(sources, describe, run), (3, overlay.SIDE, overlay.SIDE), path)
+    else:
+        torch.manual_seed(run.seed)
+        net = FaceNet(side=EMBEDDING_SIDE).to(best_device())
+        pretrain(net, sources, run)
+        export_face_net(net, path)
 
 
 if __name__ == "__main__":

@@ -43,13 +43,9 @@ LOSSES = {
 }
 
 
-def contrastive_loss(embeddings: Tensor, earlier: Tensor, is_other: Tensor) -> Tensor:
-    """Rows 2i and 2i + 1 show one animal, and must choose each other out of the whole batch.
-
-    Row i must also pass over each `earlier` embedding j for which `is_other[i, j]`.
-    """
+def contrastive_loss(embeddings: Tensor) -> Tensor:
+    """Rows 2i and 2i + 1 show one animal, and must choose each other out of the whole batch."""
     unit = functional.normalize(embeddings)
     rows = torch.arange(len(unit), device=unit.device)
-    logits = unit @ torch.cat([unit, functional.normalize(earlier)]).T / _TEMPERATURE
-    counted = torch.cat([rows[:, None] != rows, is_other], dim=1)
-    return functional.cross_entropy(logits.masked_fill(~counted, -math.inf), rows ^ 1)
+    logits = (unit @ unit.T / _TEMPERATURE).masked_fill(rows[:, None] == rows, -math.inf)
+    return functional.cross_entropy(logits, rows ^ 1)

@@ -7,8 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from bovid_match.training.strided import StridedDepthwise
-
 PAPER_SIDE = 112
 EMBEDDING_LENGTH = 512
 _FLAT = 12.0  # grey levels; haze and night are evened out, but not a contrast below this
@@ -40,11 +38,7 @@ def _unit(
     depthwise: bool = False,
 ) -> nn.Sequential:
     groups = inputs if depthwise else 1
-    convolution = (
-        StridedDepthwise(inputs)
-        if depthwise and stride == 2
-        else nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
-    )
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), activation(outputs))
 
 
@@ -161,7 +155,7 @@ class FaceNet(nn.Module):
         maps = self.trunk(centred / contrast)
         places: Tensor = self.places
         if self.training and pixels.shape[3] != self.side:
-            places = functional.interpolate(places[None], maps.shape[2:], mode="area")[0]
+            places = functional.interpolate(places[None], maps.shape[2:], mode="bilinear")[0]
         embeddings: Tensor = self.head((maps * places).mean((2, 3)))
         return embeddings
 

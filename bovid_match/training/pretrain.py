@@ -1,109 +1,55 @@
 """Train an embedding network from nothing on several herds, real and synthetic."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from torch.optim.swa_utils import update_bn
 
+from bovid_match.photos.decode import resize
 from bovid_match.training.loop import Run, fit
 from bovid_match.training.losses import LOSSES, contrastive_loss
 from bovid_match.training.networks import EMBEDDING_LENGTH, FaceNet
 from bovid_match.training.optimiser import muon_and_adam
-from bovid_match.training.samples import COAT_SIDE, Source, augment, two_days
-from bovid_match.training.weather import bend, bent
+from bovid_match.training.samples import Source, augment, two_days
 
-_RATE = 5e-3
+_RATE = 6e-3
 _REFRAMING = 1.2  # times the usual shift, zoom and tilt
-_BENT = 0.4  # share of real photos; synthetic ones turn in depth by themselves
-# Up to this share of the steps, photos have this many pixels. The cost goes with their square.
-_SIDES = ((0.55, 48), (0.75, 64), (0.87, 80))
-_ROUND = 400  # steps, after which the synthetic animals are replaced
-_REMEMBERED = 12  # batches whose embeddings serve as further wrong answers
-_COAT_WEIGHT = 6.0
-_MARGIN_STEPS = 0.1  # share of the steps, at the end, in which Li-ArcFace joins in
+_SMALL_STEPS = 0.55  # share of the steps on photos 16 pixels smaller, at 0.6 of the cost
+_MARGIN_STEPS = 0.15  # share of the steps, at the end, in which Li-ArcFace joins in
 _MARGIN_WEIGHT = 0.02  # at scale 64, its gradient is many times the contrastive one
-_WHITENING_BATCHES = 80
+_WHITENING_BATCHES = 50
 _WHITENING_FLOOR = 0.05  # of the mean variance; keeps directions of mere noise from being blown up
 
-# The herds for a round and a side. Synthetic ones come last, so that real animals keep their class.
-Herds = Callable[[int, int], Sequence[Source]]
 
-
-@dataclass(frozen=True)
-class _Batch:
-    """Two photos of each animal, and their class. `coats` are those of the last, synthetic ones."""
-
-    photos: list[np.ndarray]
-    classes: list[int]
-    coats: list[np.ndarray]
-
-
-def pretrain(net: FaceNet, herds: Herds, run: Run, bfloat16: bool = False) -> None:
+def pretrain(net: FaceNet, sources: Sequence[Source], run: Run) -> None:
     """A contrastive loss throughout, then Li-ArcFace as well, and last of all whitening.
 
-    A synthetic animal's embedding must also tell its unwrapped coat, which is the same in any pose.
     Li-ArcFace needs a centre for each animal. Synthetic animals are seen too seldom to have one;
     those of real animals are running means, which are ready when the margin starts.
     """
-    herds, device = lru_cache(maxsize=1)(herds), net.places.device
-    first = herds(0, _side_at(0, net))
-    classes = sum(2 * len(source.herd) for source in first if not source.synthetic)
-    size = _REMEMBERED, 2 * sum(source.animals for source in first)
-    model = nn.ModuleDict({"net": net, "coat": nn.Linear(EMBEDDING_LENGTH, COAT_SIDE**2)}).to(
-        device
-    )
-    centres = torch.zeros(classes, EMBEDDING_LENGTH, device=device)
-    earlier = torch.zeros(*size, EMBEDDING_LENGTH, device=device)
-    earlier_classes = torch.full(size, -1, device=device)
-    for name, state in ("centres", centres), ("earlier", earlier), ("classes", earlier_classes):
-        model.register_buffer(name, state)
-    # Small photos train only the broad shape of this map, so it starts with no finer one.
-    net.places.data = functional.interpolate(
-        net.places.data[None, :, :3, :3], net.places.shape[1:], mode="bilinear"
-    )[0]
+    classes = sum(2 * len(source.herd) for source in sources if not source.synthetic)
+    model = nn.ModuleDict({"net": net})
+    centres = torch.zeros(classes, EMBEDDING_LENGTH, device=net.places.device)
+    model.register_buffer("centres", centres)
 
     def loss_at(step: int, rng: np.random.Generator) -> Tensor:
-        side = _side_at(step / run.steps, net)
-        batch = _batch(herds(step // _ROUND, side), side, _REFRAMING, rng)
-        with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-            embeddings = net(net.batch(batch.photos)).float()
-        labels = torch.tensor(batch.classes, device=device)
-        is_other = labels[:, None] != earlier_classes.flatten()
-        loss = contrastive_loss(embeddings, earlier.flatten(0, 1).clone(), is_other)
-        earlier[step % _REMEMBERED], earlier_classes[step % _REMEMBERED] = (
-            embeddings.detach(),
-            labels,
-        )
+        side = net.side - 16 if step < _SMALL_STEPS * run.steps else net.side
+        photos, numbers = _batch(sources, net.side, _REFRAMING, rng)
+        embeddings = net(net.batch([resize(photo, (side, side)) for photo in photos]))
+        loss = contrastive_loss(embeddings)
 
-        is_real = labels < classes
-        coats = torch.from_numpy(np.stack(batch.coats)).flatten(1).to(device)
-        told = model["coat"](embeddings[~is_real])
-        loss = loss + _COAT_WEIGHT * functional.binary_cross_entropy_with_logits(told, coats)
-
-        real, labels = embeddings[is_real], labels[is_real]
+        labels = torch.tensor(numbers, device=centres.device)
+        real, labels = embeddings[labels >= 0], labels[labels >= 0]
         if step >= (1 - _MARGIN_STEPS) * run.steps:
             loss = loss + _MARGIN_WEIGHT * LOSSES["li-arcface"](real, centres.clone(), labels)
         centres[labels] *= 0.8
         centres.index_add_(0, labels, real.detach())
         return loss
 
-    fit(
-        model,
-        muon_and_adam(model, _RATE, torch.bfloat16 if bfloat16 else torch.float32),
-        loss_at,
-        run,
-    )
-    last = herds((run.steps - 1) // _ROUND, net.side)
-    _whiten(net, last, min(_WHITENING_BATCHES, run.steps), np.random.default_rng(run.seed))
-
-
-def _side_at(progress: float, net: FaceNet) -> int:
-    return min([net.side, *(side for until, side in _SIDES if progress < until)])
+    fit(model, muon_and_adam(net, _RATE), loss_at, run)
+    _whiten(net, sources, min(_WHITENING_BATCHES, run.steps), np.random.default_rng(run.seed))
 
 
 @torch.no_grad()
@@ -112,21 +58,19 @@ def _whiten(
 ) -> None:
     """Make the last layer shrink the directions in which photos of one animal differ.
 
-    Training crowds the embeddings into a few dozen directions; this brings the weak ones back.
+    A short run crowds the embeddings into about 30 directions; this brings the weak ones back.
     """
-
-    def photos(reframing: float) -> Tensor:
-        return net.batch(_batch(sources, net.side, reframing, rng).photos)
-
     layer, last = net.head[1], net.head[2]
     assert isinstance(layer, nn.Linear)
     assert isinstance(last, nn.BatchNorm1d)
     # After a short run the batch statistics lag, and whitening would magnify rounding errors.
-    update_bn((photos(_REFRAMING) for _ in range(batches)), net)
+    update_bn(
+        (net.batch(_batch(sources, net.side, _REFRAMING, rng)[0]) for _ in range(batches)), net
+    )
     inputs: list[Tensor] = []
     with layer.register_forward_pre_hook(lambda _, given: inputs.append(given[0])):
         for _ in range(batches):
-            net(photos(0.6))
+            net(net.batch(_batch(sources, net.side, 0.6, rng)[0]))
     values = torch.cat(inputs)
     variances, directions = torch.linalg.eigh(torch.cov((values[::2] - values[1::2]).T))
     layer.weight.copy_((directions / (variances + _WHITENING_FLOOR * variances.mean()).sqrt()).T)
@@ -136,19 +80,21 @@ def _whiten(
 
 def _batch(
     sources: Sequence[Source], side: int, reframing: float, rng: np.random.Generator
-) -> _Batch:
-    """A mirror image is another animal."""
-    batch, first = _Batch([], [], []), 0
+) -> tuple[list[np.ndarray], list[int]]:
+    """Two photos of each animal, with its class or -1. A mirror image is another animal."""
+    photos, classes, first = [], [], 0
     for source in sources:
-        for identity in rng.choice(2 * len(source.herd), source.animals, replace=False).tolist():
-            animal, mirror = divmod(identity, 2)
+        for animal, mirror in _choose(source, rng):
             for sample in two_days(source.herd[animal], rng):
-                pixels, _ = augment(sample, rng, side, bool(mirror), reframing)
-                if sample.coat is not None:
-                    batch.coats.append(sample.coat[:, :: -1 if mirror else 1])
-                elif rng.random() < _BENT:
-                    pixels = bent(pixels, bend(rng, side))
-                batch.photos.append(pixels)
-                batch.classes.append(first + identity)
-        first += 2 * len(source.herd)
-    return batch
+                photos.append(augment(sample, rng, side, bool(mirror), reframing)[0])
+                classes.append(-1 if source.synthetic else first + 2 * animal + mirror)
+        first += 0 if source.synthetic else 2 * len(source.herd)
+    return photos, classes
+
+
+def _choose(source: Source, rng: np.random.Generator) -> list[tuple[int, int]]:
+    """Different (animal, mirrored) identities."""
+    if source.synthetic:
+        twins = source.choose(rng)
+        return list(zip(twins, rng.integers(2, size=len(twins) // 2).repeat(2), strict=True))
+    return [divmod(i, 2) for i in rng.choice(2 * len(source.herd), source.animals, replace=False)]

@@ -8,7 +8,6 @@ import numpy as np
 
 from bovid_match.photos.decode import resize
 
-COAT_SIDE = 24  # cells
 _SPARE = 1.1  # photos are kept this much larger than a network's input, for zooming in
 
 
@@ -16,15 +15,13 @@ _SPARE = 1.1  # photos are kept this much larger than a network's input, for zoo
 class Sample:
     """A photo stretched to a square, with its true width / height and the day it was taken.
 
-    `surface` gives each cell's place on the animal's coat, and `coat` the share of white hair in
-    each part of its unwrapped face. Only synthetic photos know them.
+    `surface` gives each cell's place on the animal's coat, which only synthetic photos know.
     """
 
     pixels: np.ndarray
     aspect: float
     day: str = ""
     surface: np.ndarray | None = None
-    coat: np.ndarray | None = None
 
     @classmethod
     def of(

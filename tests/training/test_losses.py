@@ -48,7 +48,5 @@ def test_li_arcface_keeps_its_slope_near_pi():
 
 
 def test_contrastive_loss_equals_its_equation():
-    batch, earlier = (math.exp((math.cos(angle) - 1) / 0.08) for angle in (0.3, 0.15))
-    is_other = torch.tensor([[True, False]] * 4)
-    found = contrastive_loss(at(0, 0, 0.3, 0.3), at(0.15, 0), is_other)
-    assert found.item() == pytest.approx(math.log(1 + 2 * batch + earlier), rel=1e-4)
+    expected = math.log(1 + 2 * math.exp((math.cos(0.3) - 1) / 0.08))
+    assert contrastive_loss(at(0, 0, 0.3, 0.3)).item() == pytest.approx(expected, rel=1e-4)

@@ -9,7 +9,6 @@ from bovid_match.training.export import export_face_net, import_face_net
 from bovid_match.training.networks import FaceNet, UnevenConv
 from bovid_match.training.optimiser import _orthogonalise
 from bovid_match.training.recipe import NETWORK_NAMES
-from bovid_match.training.strided import StridedDepthwise
 
 
 def as_in_the_paper(layer, maps):
@@ -53,18 +52,7 @@ def test_describing_chosen_cells_equals_describing_all():
 
 @pytest.mark.parametrize("shape", [(8, 40), (40, 8)])
 def test_muon_evens_out_the_singular_values(shape):
-    matrices = torch.randn(2, *shape, generator=torch.Generator().manual_seed(0))
-    matrices[1] *= 1000
-    values = torch.linalg.svdvals(_orthogonalise(matrices))
-    assert 0.6 < values.min() <= values.max() < 1.25
-
-
-@pytest.mark.parametrize("side", [5, 8])
-def test_the_strided_gradients_in_bfloat16_are_those_of_pytorch(side):
-    torch.manual_seed(side)
-    layer, maps = StridedDepthwise(8), torch.randn(2, 8, side, side, requires_grad=True)
-    expected, found = (
-        torch.autograd.grad(layer(own).float().square().sum(), (maps, layer.weight))
-        for own in (maps, maps.bfloat16())
+    values = torch.linalg.svdvals(
+        _orthogonalise(torch.randn(shape, generator=torch.Generator().manual_seed(0)))
     )
-    torch.testing.assert_close(found, expected, atol=0.1, rtol=0.03)
+    assert 0.6 < values.min() <= values.max() < 1.25

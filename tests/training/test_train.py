@@ -15,7 +15,7 @@ from bovid_match.photos.decode import load, resize
 from bovid_match.runtime import MODELS, Network
 from bovid_match.training import loop
 from bovid_match.training.keypoint_net import KeypointNet
-from data_tools import train_embedding, train_keypoints, train_models
+from data_tools import train_keypoints, train_models
 from data_tools.render_herd import Plan, render_herd
 from data_tools.synthetic.yard import pasted, yard
 
@@ -112,8 +112,6 @@ def test_too_little_data_and_an_existing_output_are_refused(folder, tmp_path):
 def test_the_bundled_models_can_be_rebuilt(data, tmp_path):
     words = [str(data), "--licensed-only", "--budget", "0.002", "--output", str(tmp_path)]
     assert CliRunner().invoke(train_models.main, words, catch_exceptions=False).exit_code == 0
-    words[2:4] = "--steps", "2"
-    assert CliRunner().invoke(train_embedding.main, words, catch_exceptions=False).exit_code == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == [
         "dense.onnx",
         "embedding.onnx",
