@@ -174,14 +174,19 @@ class Measured:
         )
 
     def fit(self, method: Method) -> Calibration:
-        """For a method with no other branches than those measured."""
+        """For a method with no other branches than those measured.
+
+        A herd that spans days counts once more for every two made ones, which would drown it out.
+        """
         names = [branch.name for branch in method.branches]
         herds = [
             [Trial.exhaustive(t.truth, t.evidence.of_branches(names), t.other_day) for t in trials]
             for trials in self.real + self.made
         ]
         real = herds[: len(self.real)]
-        scales = {c: fit_thresholds(fit_weights(herds, c), real, c) for c in CONTEXTS}
+        dated = [trials for trials in real if any(trial.other_day for trial in trials)]
+        weighed = herds + dated * (len(self.made) // 2)
+        scales = {c: fit_thresholds(fit_weights(weighed, c), real, c) for c in CONTEXTS}
         return Calibration(scales, self.strangers)
 
 
