@@ -103,10 +103,11 @@ def handicaps(log_ratios: np.ndarray, herd: int, claim: bool) -> np.ndarray:
     a query that is as likely a stranger as enrolled, and log(1 + R / (n - 1)) for a `claim` that
     is as likely true as false. `fusion.likeness` is added to both.
     """
-    order = np.argsort(log_ratios)
-    odds = np.exp(log_ratios[order])
-    rivals = np.empty(len(odds))  # summed from both ends, as a total less the best would round to 0
-    rivals[order] = np.cumsum([0, *odds[:-1]]) + np.cumsum([0, *odds[:0:-1]])[::-1]
+    rising = np.sort(log_ratios)
+    odds = np.exp(rising)
+    # Summed from both ends, as a total less the best would round to 0. Equal ratios share one sum.
+    sums = np.cumsum([0, *odds[:-1]]) + np.cumsum([0, *odds[:0:-1]])[::-1]
+    rivals = sums[np.searchsorted(rising, log_ratios)]
     against = np.log1p(rivals / max(herd - 1, 1)) if claim else np.log(herd + rivals)
     return against + fusion.likeness(log_ratios, herd)
 

@@ -114,3 +114,10 @@ def test_format_1_opens(tmp_path):
 )
 def test_what_an_old_calibration_was_for(models, purpose):
     assert calibration_file._key(models, {}).purpose == purpose
+
+
+def test_equal_evidence_gets_the_very_same_handicap():
+    for seed in range(50):
+        ratios = np.random.default_rng(seed).normal(0, 3, 4).repeat(3)
+        found = handicaps(ratios, len(ratios), claim=False).reshape(4, 3)
+        assert (found == found[:, :1]).all()
