@@ -37,9 +37,7 @@ class SearchSettings:
     chance_fit: float = 0.2  # a coarse fit that a wrong turn seldom reaches
 
     # Counting the animals that could be mistaken for a query.
-    alike_from: float = (
-        0.23  # cosine; the median between two views and one photo of another Holstein
-    )
+    alike_from: float = 0.23  # cosine; the median from two views to another Holstein's photo
     alike_share: float = 0.5  # of a calibration herd's other animals reach it
     fewest_alike: int = 64  # animals; a smaller herd is counted whole
 
