@@ -35,7 +35,7 @@ from bovid_match.training.recipe import LOSS_NAMES, NETWORK_NAMES
     "--side", type=int, metavar="PIXELS", help="Input size of a new network.  [default: 112]"
 )
 @click.option("--loss", type=click.Choice(LOSS_NAMES), help="[default: li-arcface]")
-@click.option("--epochs", type=int, help="[default: 8, or 40 from nothing]")
+@click.option("--epochs", type=int, help="[default: 8, more for a small herd, 40 from nothing]")
 @click.option("--batch-size", type=int)
 @click.option("--learning-rate", type=float)
 @click.option("--flip", is_flag=True, help="Also train on mirror images, as the same animal.")

@@ -8,6 +8,7 @@ from bovid_match.errors import OptionError
 
 NETWORK_NAMES = ("sheepfacenet", "mobilefacenet")
 LOSS_NAMES = ("li-arcface", "arcface", "cosface", "sphereface")
+_EPOCHS, _FEWEST_STEPS = 8, 128
 
 
 @dataclass(frozen=True)
@@ -18,14 +19,18 @@ class Recipe:
     model: str | os.PathLike[str] | None = None
     side: int = 112  # pixels, for a new network
     loss: str = "li-arcface"
-    epochs: int = 8
+    epochs: int | None = None
     batch_size: int = 32
-    learning_rate: float = 3e-4
+    learning_rate: float = 1e-3
     sgd: bool = False  # the paper's optimiser at a constant rate, in place of Muon with decay
     flip: bool = False  # mirror photos and keep their label, as the paper does
     crop: bool = True  # learn from the heads that the locator finds
     validation: float = 0.2  # share of the animals kept out of training
     seed: int = 0
+
+    def steps(self, batches: int) -> int:
+        """For so many batches in an epoch. A small herd gets more than the usual epochs."""
+        return self.epochs * batches if self.epochs else max(_EPOCHS * batches, _FEWEST_STEPS)
 
     def __post_init__(self) -> None:
         if self.network not in (None, *NETWORK_NAMES) or self.loss not in LOSS_NAMES:
@@ -34,7 +39,8 @@ class Recipe:
             raise OptionError(
                 "give either a network to start from nothing, or a model to fine-tune"
             )
-        if self.epochs < 1 or self.batch_size < 2 or not self.learning_rate > 0 or self.seed < 0:
+        too_short = self.epochs is not None and self.epochs < 1
+        if too_short or self.batch_size < 2 or not self.learning_rate > 0 or self.seed < 0:
             raise OptionError(
                 "epochs and learning rate must be above 0, batch size above 1 and seed at least 0"
             )

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,7 @@ log = logging.getLogger(__name__)
 
 MIN_ANIMALS = 6  # four to learn from and two to validate on
 _STATISTICS_BATCHES = 40
+_TUNING_SCALE = 16.0  # at the paper's 64, a trained network has almost no loss on a small herd
 Animals = Mapping[str, Sequence[Sample]]
 
 
@@ -109,6 +110,7 @@ def learn(
         centres = torch.zeros_like(centres).index_add(0, labels, _embed(net, samples))
     parameters = nn.ParameterList([functional.normalize(centres)])
     model = nn.ModuleList([net, parameters])
+    loss = replace(LOSSES[recipe.loss], scale=_TUNING_SCALE) if tuning else LOSSES[recipe.loss]
     size = min(recipe.batch_size, len(samples))
     batches = len(samples) // size
 
@@ -122,7 +124,7 @@ def learn(
             for row in rows
         ]
         net.train(not tuning)  # one herd's batch statistics would replace those of many
-        return LOSSES[recipe.loss](net(net.batch(photos)), parameters[0], labels[rows])
+        return loss(net(net.batch(photos)), parameters[0], labels[rows])
 
     if recipe.sgd:
         optimisers: Sequence[torch.optim.Optimizer] = [
@@ -136,7 +138,7 @@ def learn(
     for sample in samples:
         identity.update(sample.pixels.tobytes())
     run = Run(
-        recipe.epochs * batches,
+        recipe.steps(batches),
         checkpoint,
         identity.hexdigest(),
         recipe.seed,
