@@ -32,6 +32,7 @@ from bovid_match.search.evidence import Comparison, Evidence
 from bovid_match.search.methods import Method, models_of
 from bovid_match.search.retrieval import ANY, Wanted
 from bovid_match.search.settings import Effort
+from bovid_match.search.state import Known
 from bovid_match.search.views import load_all, usable_views, views_of
 
 log = logging.getLogger(__name__)
@@ -129,12 +130,13 @@ class Matcher:
         self, views: Sequence[View], gallery: Enrolled, wanted: Wanted = ANY
     ) -> tuple[Comparison, Decision]:
         """A glance, and the whole search unless that leaves no doubt."""
-        glance = self.method.glance(views, gallery, wanted) if self.is_calibrated else None
+        known: Known = {}
+        glance = self.method.glance(views, gallery, wanted, known) if self.is_calibrated else None
         if glance and (first := self._decided(glance)).verdict == "match" and first.is_clear:
             decision = self._concluded(first, glance, gallery)
             if decision.verdict == "match" and False not in decision.supports:
                 return glance, decision
-        comparison = self.method.search(views, gallery, wanted)
+        comparison = self.method.search(views, gallery, wanted, known)
         return comparison, self._concluded(self._decided(comparison), comparison, gallery)
 
     def _decided(self, comparison: Comparison) -> Decision:

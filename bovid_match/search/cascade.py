@@ -12,14 +12,18 @@ from bovid_match.search.branch import Branch
 from bovid_match.search.enrolled import Enrolled
 from bovid_match.search.retrieval import Retrieved
 from bovid_match.search.settings import Effort
-from bovid_match.search.state import Search, best, standings
+from bovid_match.search.state import Known, Search, best, standings
 
 
 def scanned(
-    branches: Sequence[Branch], views: Sequence[View], enrolled: Enrolled, effort: Effort
+    branches: Sequence[Branch],
+    views: Sequence[View],
+    enrolled: Enrolled,
+    effort: Effort,
+    known: Known | None = None,
 ) -> Search:
     """A search in which each branch has had its first look at all these photos."""
-    search = Search(views, enrolled, effort)
+    search = Search(views, enrolled, effort, known)
     for branch in branches:
         search.found[branch.name] = branch.scan(search)
     return search

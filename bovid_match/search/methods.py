@@ -30,7 +30,7 @@ from bovid_match.search.evidence import Comparison, Evidence
 from bovid_match.search.poses import poses_of
 from bovid_match.search.retrieval import ANY, Wanted, likeness_of, retrieve
 from bovid_match.search.settings import ALL, EXHAUSTIVE, GLANCE, SEARCH, UNTILTED, Effort
-from bovid_match.search.state import Search
+from bovid_match.search.state import Known, Search
 
 
 @dataclass(frozen=True)
@@ -95,29 +95,41 @@ class Method:
         """For comparing photo with photo, where the others are no herd of other animals."""
         return self.without(*(branch.name for branch in self.branches if branch.needs_herd))
 
-    def search(self, views: Sequence[View], gallery: Enrolled, wanted: Wanted = ANY) -> Comparison:
+    def search(
+        self,
+        views: Sequence[View],
+        gallery: Enrolled,
+        wanted: Wanted = ANY,
+        known: Known | None = None,
+    ) -> Comparison:
         """Turn the views upright and compare; then again without what several animals share."""
         views = list(threads.each(partial(self._upright, gallery), views))
-        comparison = self.compare(views, gallery, wanted)
+        comparison = self.compare(views, gallery, wanted, known)
         for _ in range(SEARCH.hidings if self.hides_shared else 0):
             rest = shared.without_shared(comparison)
             if rest == list(comparison.views):
                 break
             if any(map(shared.is_face_hidden, rest)):
                 return replace(comparison, shared=True)
-            comparison = self.compare(rest, gallery, wanted)
+            comparison = self.compare(rest, gallery, wanted, known)
         return comparison
 
     def glance(
-        self, views: Sequence[View], gallery: Enrolled, wanted: Wanted = ANY
+        self, views: Sequence[View], gallery: Enrolled, wanted: Wanted, known: Known
     ) -> Comparison | None:
         """A quick pass. None if this method has none, or if several animals share a part of a view."""
         if not self.has_short_cuts:
             return None
-        comparison = replace(self, effort=GLANCE).compare(views, gallery, wanted)
+        comparison = replace(self, effort=GLANCE).compare(views, gallery, wanted, known)
         return comparison if shared.without_shared(comparison) == list(views) else None
 
-    def compare(self, views: Sequence[View], gallery: Enrolled, wanted: Wanted = ANY) -> Comparison:
+    def compare(
+        self,
+        views: Sequence[View],
+        gallery: Enrolled,
+        wanted: Wanted = ANY,
+        known: Known | None = None,
+    ) -> Comparison:
         """One pass over the views as they are."""
         self._extract(views)
         if self.retrieval:
@@ -127,7 +139,7 @@ class Method:
                 self.effort,
                 wanted,
             )
-            search = scanned(self.branches, views, near.enrolled, self.effort)
+            search = scanned(self.branches, views, near.enrolled, self.effort, known)
             shortlist = Cascade(self.branches, search, near).run()
             return self._found(search, shortlist, near.claimed, near.herd)
         search, count = scanned(self.branches, views, gallery, self.effort), len(gallery.animals)

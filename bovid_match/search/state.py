@@ -1,7 +1,7 @@
 """What the cascade and its branches know of one query so far."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -9,9 +9,13 @@ from bovid_match.features.base import Extractor, Stackable
 from bovid_match.matching.affine import Alignment
 from bovid_match.photos.decode import Photo
 from bovid_match.photos.framing import View
-from bovid_match.search.enrolled import Enrolled
+from bovid_match.search.enrolled import Enrolled, Entry
 from bovid_match.search.poses import posed
 from bovid_match.search.settings import Effort
+
+Value = TypeVar("Value")
+# What has been worked out for a pose and an enrolled photo, under the name of that work.
+Known = dict[tuple[str, Photo, Entry], Any]
 
 
 class Search:
@@ -20,9 +24,13 @@ class Search:
     Each branch keeps its values in `found` under its name, and in `coarse` if it has a say in the
     shortlist. `rows` holds the photos of each animal that retrieval has passed. The leading branch
     settles `tilts`, the number of the pose that suits each photo, and `alignments`.
+    `known` may come from an earlier pass of the same query.
     """
 
-    def __init__(self, views: Sequence[View], enrolled: Enrolled, effort: Effort) -> None:
+    def __init__(
+        self, views: Sequence[View], enrolled: Enrolled, effort: Effort, known: Known | None = None
+    ) -> None:
+        self._known = {} if known is None else known
         self.views, self.enrolled, self.effort = views, enrolled, effort
         self.shape = len(views), len(enrolled.entries)
         self.poses = [[posed(view, tilt) for tilt in effort.tilts] for view in views]
@@ -35,6 +43,25 @@ class Search:
 
     def pose(self, view: int, row: int) -> Photo:
         return self.poses[view][self.tilts[view, row]]
+
+    def once(self, name: str, pose: Photo, row: int, work: Callable[[], Value]) -> Value:
+        return self.once_each(name, pose, [row], lambda _: [work()])[0]
+
+    def once_each(
+        self,
+        name: str,
+        pose: Photo,
+        rows: Sequence[int],
+        work: Callable[[np.ndarray | slice], Iterable[Value]],
+    ) -> list[Value]:
+        """A value for each of these photos. `work` is given the places in `rows` that lack one."""
+        keys = [(name, pose, self.enrolled.entries[row]) for row in rows]
+        if new := [place for place, key in enumerate(keys) if key not in self._known]:
+            places = (
+                slice(None) if len(new) == len(keys) else np.array(new)
+            )  # a slice copies nothing
+            self._known.update(zip([keys[place] for place in new], work(places), strict=True))
+        return [self._known[key] for key in keys]
 
     def load(self, extractor: Extractor[Stackable], rows: np.ndarray) -> Stackable:
         """These photos' features as a stack. `loaded` then gives each without reading it again."""

@@ -63,6 +63,18 @@ def test_a_glance_settles_a_clear_match_and_nothing_else(folder, views, monkeypa
     assert (gallery.identify(views(2)[0]).reason_code, len(searched)) == ("two_animals", 3)
 
 
+def test_the_whole_search_gets_the_same_values_from_what_a_glance_knows(folder, views):
+    matcher = Matcher(bm.Options())
+    enrolled = matcher.enrol((path.parent.name, path) for path in folder.glob("*/*.jpg"))
+    asked, known = matcher.views(views(7)), {}
+    matcher.method.glance(asked, enrolled, Wanted(), known)
+    glanced = dict(known)
+    after, alone = (matcher.method.search(asked, enrolled, Wanted(), own) for own in (known, None))
+    np.testing.assert_array_equal(after.by_photo, alone.by_photo)
+    assert 0 < len(glanced) < len(known)
+    assert all(known[key] is value for key, value in glanced.items())
+
+
 def test_an_indexed_view_gives_the_evidence_of_its_photo(folder):
     matcher = Matcher(bm.Options(), effort=Effort(tilts=(0,), retrieval_tilts=(0,)))
     enrolled = matcher.enrol((path.parent.name, path) for path in folder.glob("*/*.jpg"))

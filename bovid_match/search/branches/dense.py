@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import cv2
@@ -53,15 +54,22 @@ class DenseBranch(Branch):
 
     def coarse(self, search: Search, rows: np.ndarray) -> None:
         stack = search.load(self.grids, rows)
-        fits = threads.each(lambda poses: self._best_poses(poses, stack), search.poses)
-        for view, (tilts, fit) in enumerate(fits):
-            search.tilts[view, rows], search.coarse[self.name][view, rows] = tilts, fit
-            search.found[self.name][view, rows] = fit
+
+        def fits_of(pose: Photo) -> list[float]:
+            return search.once_each(
+                "coarse dense", pose, rows.tolist(), lambda new: self._fits(pose, stack.at(new))
+            )
+
+        by_view = threads.each(lambda poses: np.array(list(map(fits_of, poses))), search.poses)
+        for view, fits in enumerate(by_view):
+            search.tilts[view, rows] = fits.argmax(axis=0)
+            search.found[self.name][view, rows] = search.coarse[self.name][view, rows] = fits.max(0)
 
     def close(self, search: Search, view: int, animal: int) -> None:
         for row in search.rows[animal].tolist():
-            grid = extracted(self.grids, search.pose(view, row))
-            alignment = align_features(grid, search.loaded(self.grids, row))
+            pose = search.pose(view, row)
+            grid, theirs = extracted(self.grids, pose), search.loaded(self.grids, row)
+            alignment = search.once(self.name, pose, row, partial(align_features, grid, theirs))
             search.alignments[view, row] = alignment
             [search.found[self.name][view, row]] = strength(grid, alignment)
 
@@ -71,7 +79,7 @@ class DenseBranch(Branch):
 
     def marks(self, query: View, other: View) -> Marks:
         tilts, theirs = Effort().tilts, stacked([extracted(self.grids, other)])
-        [pose], _ = self._best_poses(poses_of([query], tilts), theirs)
+        pose = np.argmax([self._fits(own, theirs) for own in poses_of([query], tilts)])
         ours = extracted(self.grids, posed(query, tilts[pose]))
         found = align_features(ours, theirs)
         return Marks(
@@ -81,11 +89,10 @@ class DenseBranch(Branch):
             ]
         )
 
-    def _best_poses(self, poses: Sequence[Photo], stack: Features) -> tuple[np.ndarray, np.ndarray]:
-        """For each photo, the number of the pose that suits it, and the best coarse fit."""
-        grids = [extracted(self.grids, pose).at(slice(self.coarse_cells)) for pose in poses]
-        fits = np.array([strength(grid, align_features(grid, stack)) for grid in grids])
-        return fits.argmax(axis=0), fits.max(axis=0)
+    def _fits(self, pose: Photo, stack: Features) -> np.ndarray:
+        """The coarse fit with each photo."""
+        grid = extracted(self.grids, pose).at(slice(self.coarse_cells))
+        return strength(grid, align_features(grid, stack))
 
 
 def _region(cells: np.ndarray, view: View) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -45,19 +46,9 @@ class JudgeBranch(Branch):
     def close(self, search: Search, view: int, animal: int) -> None:
         strengths = search.found[DenseBranch.name][view]
         for row in best(search.rows[animal], strengths, search.effort.close_photos).tolist():
-            pose, points = search.pose(view, row), search.loaded(self.grids, row).points[0]
-            warp, _ = warp_between(
-                extracted(self.grids, pose), points, search.alignments[view, row]
-            )
-            ours, theirs = (
-                extracted(THUMBNAILS, pose),
-                search.enrolled.features(BARE_THUMBNAILS, row).filled(),
-            )
-            layers = overlay(ours.grey, theirs.grey, warp)
-            if ours.covered.any() or theirs.covered.any():
-                first, second = (resize(own.covered, (SIDE, SIDE)) for own in (ours, theirs))
-                layers[2] *= overlay(first, second, warp)[:2].max(axis=0) < 255 * self.covered_from
-            [[search.found[self.name][view, row]]] = self.network.run(layers[None])
+            judged = partial(self._judged, search, view, row)
+            odds = search.once(self.name, search.pose(view, row), row, judged)
+            search.found[self.name][view, row] = odds
 
     def picks_finalists(self, search: Search) -> np.ndarray:
         return search.found[self.name]
@@ -68,6 +59,18 @@ class JudgeBranch(Branch):
     def term(self, values: np.ndarray) -> np.ndarray:
         """log(e^floor + e^value)."""
         return np.logaddexp(self.floor, np.nan_to_num(values, nan=-np.inf))
+
+    def _judged(self, search: Search, view: int, row: int) -> float:
+        pose, points = search.pose(view, row), search.loaded(self.grids, row).points[0]
+        warp, _ = warp_between(extracted(self.grids, pose), points, search.alignments[view, row])
+        ours = extracted(THUMBNAILS, pose)
+        theirs = search.enrolled.features(BARE_THUMBNAILS, row).filled()
+        layers = overlay(ours.grey, theirs.grey, warp)
+        if ours.covered.any() or theirs.covered.any():
+            first, second = (resize(own.covered, (SIDE, SIDE)) for own in (ours, theirs))
+            layers[2] *= overlay(first, second, warp)[:2].max(axis=0) < 255 * self.covered_from
+        [[odds]] = self.network.run(layers[None])
+        return float(odds)
 
 
 BRANCH = JudgeBranch

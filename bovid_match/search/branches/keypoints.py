@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -54,15 +55,23 @@ class KeypointBranch(Branch):
 
     def coarse(self, search: Search, rows: np.ndarray) -> None:
         stack = search.load(self.spots, rows)
-        queries = [extracted(self.spots, v).at(slice(self.coarse_points)) for v in search.views]
-        fits = threads.each(lambda query: self.strength(query, stack), queries)
-        search.coarse[self.name][:, rows] = list(fits)
+
+        def fits_of(view: View) -> list[float]:
+            query = extracted(self.spots, view).at(slice(self.coarse_points))
+            return search.once_each(
+                "coarse keypoints",
+                view,
+                rows.tolist(),
+                lambda new: self.strength(query, stack.at(new)),
+            )
+
+        search.coarse[self.name][:, rows] = list(threads.each(fits_of, search.views))
 
     def close(self, search: Search, view: int, animal: int) -> None:
-        query = extracted(self.spots, search.views[view])
+        own = search.views[view]
         for row in search.rows[animal].tolist():
-            [fit] = self.strength(query, search.loaded(self.spots, row))
-            search.found[self.name][view, row] = fit
+            fit = partial(self.strength, extracted(self.spots, own), search.loaded(self.spots, row))
+            [search.found[self.name][view, row]] = search.once(self.name, own, row, fit)
 
     def picks_finalists(self, search: Search) -> np.ndarray:
         return search.found[self.name]
