@@ -2,14 +2,17 @@
 
 `hybrid` refits `dense` and `embedding` too.
 It uses the quarter of each `train/` folder that no network has seen, and synthetic look-alikes.
+With --folds, the other animals are used too, each through networks that have not seen it.
 It writes next to the models in use, so set BOVID_MODELS for a folder of rebuilt ones.
 """
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Self
+from unittest.mock import patch
 
 import click
 import numpy as np
@@ -22,16 +25,18 @@ from bovid_match.options import Options
 from bovid_match.photos.decode import Photo, load
 from bovid_match.runtime import models_folder
 from bovid_match.scoring import calibration_file
-from bovid_match.scoring.calibration import Calibration
+from bovid_match.scoring.calibration import Calibration, Scale
 from bovid_match.scoring.fitting import Trial, Trials, fit_thresholds, fit_weights
 from bovid_match.scoring.fusion import CONTEXTS
 from bovid_match.search.methods import Method
 from bovid_match.search.settings import EVERY_ANIMAL
-from data_tools.herds import LICENSED_SETS, SETS, day_of, train_animals
+from data_tools.herds import FOLDS, LICENSED_SETS, SETS, day_of, train_animals
 from data_tools.stand_in import on_another_day
 from data_tools.synthetic import breed, photograph
 
 _DRAWS = 4
+_SECOND_LABELS = ("s101", "s107")  # these sheep look the very same as s100 and s109
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 # The options, and the branch to leave out, that each run's evidence serves. Beside a user's own
 # model, the other branches need weights without the embedding.
 _RUNS = {
@@ -54,19 +59,21 @@ class Animal:
     mirrored: bool = False
 
 
-def real_draws(data: Path, name: str) -> list[list[Animal]]:
+def real_draws(data: Path, name: str, fold: int) -> list[list[Animal]]:
     """A herd with dated photos is enrolled several times over, as thresholds turn on the draw."""
-    first = list(_real_animals(data, name, 0))
+    first = list(_real_animals(data, name, fold, 0))
     more = range(1, _DRAWS) if any(animal.dated for animal in first) else ()
-    draws = [first, *(list(_real_animals(data, name, 100 * draw)) for draw in more)]
+    draws = [first, *(list(_real_animals(data, name, fold, 100 * draw)) for draw in more)]
     return [
         [replace(a, queries=a.queries[2 * n :][:4]) for a in herd] for n, herd in enumerate(draws)
     ]
 
 
-def _real_animals(data: Path, name: str, seed: int) -> Iterator[Animal]:
+def _real_animals(data: Path, name: str, fold: int, seed: int) -> Iterator[Animal]:
     """Dated photos are enrolled from the first day and asked for from the later ones."""
-    for number, paths in enumerate(train_animals(data, name, held_out=True)):
+    for number, paths in enumerate(train_animals(data, name, held_out=True, fold=fold)):
+        if paths[0].parent.name in _SECOND_LABELS:
+            continue
         days = [list(own) for day, own in groupby(paths, day_of) if day.isdigit()]
         if len(days) > 1:
             yield _dated(days, seed + number)
@@ -146,31 +153,67 @@ def _ask_all(matcher: Matcher, herd: Sequence[Animal]) -> Trials:
     return list(progress_bar(threads.each(ask, asked), len(asked), matcher.method.name))
 
 
+def _without_own_mirror(trial: Trial, herd: Sequence[Animal]) -> Trial:
+    """A mirrored animal comes just after its original."""
+    originals = np.arange(len(herd)) - np.array([animal.mirrored for animal in herd])
+    kept = originals != originals[trial.truth]
+    kept[trial.truth] = True
+    evidence = replace(trial.evidence.of_animals(kept), herd=int(kept.sum()))
+    return Trial.exhaustive(int(kept[: trial.truth].sum()), evidence, trial.other_day)
+
+
 @dataclass(frozen=True)
 class Measured:
-    """Trials by herd, and the number of `strangers` behind the `real` ones.
+    """Trials by herd. The `real` and the `made` ones, synthetic or weathered, weigh the terms.
 
-    The `made` herds, synthetic or weathered, help to weigh the terms but set no threshold.
+    The thresholds come from `deciding`, which are real too, and have so many `strangers`.
     """
 
     real: list[Trials]
     made: list[Trials]
+    deciding: list[Trials]
     strangers: int
 
     @classmethod
-    def of(cls, options: Options, data: Path, sets: Sequence[str] = SETS) -> Self:
+    def of(
+        cls, options: Options, data: Path, sets: Sequence[str] = SETS, fold: int | None = None
+    ) -> Self:
+        """With no `fold`, so few cows hold no look-alike, and each one's mirror image stands in.
+
+        In a cross-fit it sets no threshold: a symmetric blaze makes it more alike than any cow is.
+        """
         # Every animal gets a close look, so that any one can stand for a gallery of one.
         matcher = Matcher(options, effort=EVERY_ANIMAL)
-        real, made = [real_draws(data, name) for name in sets], []
+        herds, made = [real_draws(data, name, fold or 0) for name in sets], []
         if matcher.method.branches[0].ranks_alone:
-            real = list(map(_part_of, real))
+            herds = list(map(_part_of, herds))
         else:
             made = [list(synthetic_animals(marked)) for marked in (True, False)]
-            made += [weathered(first) for first, *_ in real if not any(a.dated for a in first)]
+            made += [weathered(first) for first, *_ in herds if not any(a.dated for a in first)]
+        real = [trials_of(matcher, draws) for draws in herds]
+        deciding = [
+            trials if fold is None else [_without_own_mirror(trial, first) for trial in trials]
+            for trials, (first, *_) in zip(real, herds, strict=True)
+        ]
         return cls(
-            [trials_of(matcher, draws) for draws in real],
+            real,
             [trials_of(matcher, [herd]) for herd in made],
-            sum(bool(a.queries) and not a.mirrored for draws in real for a in draws[0]),
+            deciding,
+            sum(bool(a.queries) and not a.mirrored for draws in herds for a in draws[0]),
+        )
+
+    @classmethod
+    def cross_fitted(cls, data: Path, sets: Sequence[str], folds: Path) -> Self:
+        """Each herd's trials of `hybrid`, from all the folds."""
+        parts = [cls.of(Options(), data, sets, 0)]
+        for fold in range(1, len(FOLDS)):
+            with patch.dict(os.environ, BOVID_MODELS=str(folds / str(fold))):
+                parts.append(cls.of(Options(), data, sets, fold))
+        return cls(
+            _pooled(part.real for part in parts),
+            _pooled(part.made for part in parts),
+            _pooled(part.deciding for part in parts),
+            sum(part.strangers for part in parts),
         )
 
     def fit(self, method: Method) -> Calibration:
@@ -179,25 +222,45 @@ class Measured:
         A herd that spans days counts once more for every two made ones, which would drown it out.
         """
         names = [branch.name for branch in method.branches]
-        herds = [
-            [Trial.exhaustive(t.truth, t.evidence.of_branches(names), t.other_day) for t in trials]
-            for trials in self.real + self.made
-        ]
-        real = herds[: len(self.real)]
+        real, made, deciding = (
+            [
+                [Trial.exhaustive(t.truth, t.evidence.of_branches(names), t.other_day) for t in own]
+                for own in herds
+            ]
+            for herds in (self.real, self.made, self.deciding)
+        )
         dated = [trials for trials in real if any(trial.other_day for trial in trials)]
-        weighed = herds + dated * (len(self.made) // 2)
-        scales = {c: fit_thresholds(fit_weights(weighed, c), real, c) for c in CONTEXTS}
-        return Calibration(scales, self.strangers)
+        weighed = real + made + dated * (len(made) // 2)
+        scales = {c: fit_thresholds(fit_weights(weighed, c), deciding, c) for c in CONTEXTS}
+        return Calibration({c: _sparing_plain(own) for c, own in scales.items()}, self.strangers)
+
+
+def _pooled(folds: Iterable[list[Trials]]) -> list[Trials]:
+    return [list(chain(*herd)) for herd in zip(*folds, strict=True)]
+
+
+def _sparing_plain(scale: Scale) -> Scale:
+    """The plain faces across days are a few black Holsteins. They say nothing of wool or muzzles."""
+    identify, verify = (
+        by_coat | {"plain": replace(by_coat["plain"], ruled_out=None)}
+        for by_coat in (scale.identify, scale.verify)
+    )
+    return replace(scale, identify=identify, verify=verify)
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("data", type=_FOLDER)
 @click.argument("names", nargs=-1, type=click.Choice(list(_RUNS)))
+@click.option("--folds", type=_FOLDER, help="The folder that train_folds wrote.")
 @click.option("--licensed-only", is_flag=True, help="Use CC BY and synthetic photos alone.")
-def main(data: Path, names: tuple[str, ...], licensed_only: bool) -> None:
+def main(data: Path, names: tuple[str, ...], folds: Path | None, licensed_only: bool) -> None:
     path = models_folder() / calibration_file.FILE_NAME
+    sets = LICENSED_SETS if licensed_only else SETS
     for name in names or _RUNS:
-        measured = Measured.of(_RUNS[name][0][0], data, LICENSED_SETS if licensed_only else SETS)
+        if folds and name == "hybrid":  # no other run scores with a network
+            measured = Measured.cross_fitted(data, sets, folds)
+        else:
+            measured = Measured.of(_RUNS[name][0][0], data, sets)
         for options, left_out in _RUNS[name]:
             fitted = measured.fit(Method.of(options).without(left_out))
             calibration_file.update(path, {key_for(options, left_out): fitted})

@@ -13,14 +13,18 @@ from data_tools.synthetic import breed, photograph
 
 SETS = ("holstein-faces", "chute-faces", "sheep-faces")
 LICENSED_SETS = ("sheep-faces",)  # CC BY 4.0; the others state no terms
+# Each fold's networks never see the animals with these remainders of 8. Fold 0 is the bundled one.
+FOLDS = ((3, 7), (0, 1, 2), (4, 5, 6))
 _TURN = 1.2  # barn cameras see more profiles than the renderer gives by default
 _TRAINING_SEEDS = 10**6  # synthetic animals below this seed are never trained on
 
 
-def train_animals(data: Path, name: str, held_out: bool) -> list[list[Path]]:
-    """The photos of each `train/` animal; every fourth animal is `held_out` from all networks."""
+def train_animals(data: Path, name: str, held_out: bool, fold: int = 0) -> list[list[Path]]:
+    """The photos of each `train/` animal that is `held_out` from a fold's networks, or is not."""
     folders = sorted((data / name / "train").iterdir())
-    return [sorted(f.iterdir()) for i, f in enumerate(folders) if (i % 4 == 3) == held_out]
+    return [
+        sorted(f.iterdir()) for i, f in enumerate(folders) if (i % 8 in FOLDS[fold]) == held_out
+    ]
 
 
 def day_of(photo: Path) -> str:
@@ -29,8 +33,8 @@ def day_of(photo: Path) -> str:
     return day if separator else ""
 
 
-def real_herd(data: Path, name: str, side: int) -> Herd:
-    animals = train_animals(data, name, held_out=False)
+def real_herd(data: Path, name: str, side: int, fold: int) -> Herd:
+    animals = train_animals(data, name, held_out=False, fold=fold)
     return [[Sample.of(_view(p), side, day_of(p)) for p in photos] for photos in animals]
 
 

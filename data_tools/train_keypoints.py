@@ -48,7 +48,7 @@ def close_ups(subjects: Iterable[scenery.Subject]) -> Herd:
     return herd
 
 
-def sources(data: Path, licensed_only: bool, rendered_animals: int) -> list[Source]:
+def sources(data: Path, licensed_only: bool, rendered_animals: int, fold: int) -> list[Source]:
     subjects = list(scenery.muzzle_scenes(data / "muzzle-boxes"))[::3]  # many are of one burst
     if not licensed_only:
         subjects += scenery.cattle_scenes(data / "heads" / "train")
@@ -58,7 +58,7 @@ def sources(data: Path, licensed_only: bool, rendered_animals: int) -> list[Sour
         for animal in synthetic_herd(rendered_animals, 3, SIDE, surfaces=True)
     ]
     real = [
-        Source(real_herd(data, name, SIDE), share)
+        Source(real_herd(data, name, SIDE, fold), share)
         for name, share in zip(SETS, _SHARES, strict=True)
         if name in LICENSED_SETS or not licensed_only
     ]
@@ -74,6 +74,12 @@ def sources(data: Path, licensed_only: bool, rendered_animals: int) -> list[Sour
 def main(data: Path, published: Path, output: Path, licensed_only: bool, steps: int) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("bovid_match").setLevel(logging.DEBUG)
+    rebuild(data, published, output, licensed_only, steps)
+
+
+def rebuild(
+    data: Path, published: Path, output: Path, licensed_only: bool, steps: int, fold: int = 0
+) -> None:
     dense = Network(output / "dense.onnx")
 
     @cache
@@ -85,10 +91,9 @@ def main(data: Path, published: Path, output: Path, licensed_only: bool, steps: 
     torch.manual_seed(0)
     net, path = KeypointNet(), output / "keypoints.onnx"
     net.load(published)
-    run = Run(
-        steps, path.with_suffix(".checkpoint"), f"{steps} {licensed_only}", progress=progress_bar
-    )
-    herds = sources(data, licensed_only, min(_RENDERED, 2 * steps))
+    identity = f"{steps} {licensed_only} {fold}"
+    run = Run(steps, path.with_suffix(".checkpoint"), identity, progress=progress_bar)
+    herds = sources(data, licensed_only, min(_RENDERED, 2 * steps), fold)
     train_keypoints(net, herds, lambda pair: dense_pairs.aligned(pair, *map(grid, pair)), run)
     export(net, (1, keypoints.SIDE, keypoints.SIDE), path)
     run.checkpoint.unlink()

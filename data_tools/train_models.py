@@ -48,23 +48,27 @@ def main(
     logging.getLogger("bovid_match").setLevel(logging.DEBUG)
     output.mkdir(parents=True, exist_ok=True)
     for name in names or RECIPES:
-        steps, animals, photos, (synthetic, *real) = RECIPES[name]
-        side = EMBEDDING_SIDE if name == "embedding" else thumbnail.SIDE
-        shares = {
-            s: n for s, n in zip(SETS, real, strict=True) if s in LICENSED_SETS or not licensed_only
-        }
-        synthetic += sum(real) - sum(shares.values())
-        herd = synthetic_herd(
-            2 * max(int(animals * budget / 2), synthetic), photos, side, surfaces=name == "dense"
-        )
-        sources = [Source(herd, synthetic, synthetic=True)]
-        sources += [Source(real_herd(data, s, side), n) for s, n in shares.items()]
-        identity = f"{RECIPES[name]} {licensed_only} {budget}"
-        run = Run(
-            int(steps * budget), output / f"{name}.checkpoint", identity, progress=progress_bar
-        )
-        _train(name, sources, run, output)
-        run.checkpoint.unlink()
+        rebuild(data, name, output, licensed_only, budget)
+
+
+def rebuild(
+    data: Path, name: str, output: Path, licensed_only: bool, budget: float, fold: int = 0
+) -> None:
+    steps, animals, photos, (synthetic, *real) = RECIPES[name]
+    side = EMBEDDING_SIDE if name == "embedding" else thumbnail.SIDE
+    shares = {
+        s: n for s, n in zip(SETS, real, strict=True) if s in LICENSED_SETS or not licensed_only
+    }
+    synthetic += sum(real) - sum(shares.values())
+    herd = synthetic_herd(
+        2 * max(int(animals * budget / 2), synthetic), photos, side, surfaces=name == "dense"
+    )
+    sources = [Source(herd, synthetic, synthetic=True)]
+    sources += [Source(real_herd(data, s, side, fold), n) for s, n in shares.items()]
+    identity = f"{RECIPES[name]} {licensed_only} {budget} {fold}"
+    run = Run(int(steps * budget), output / f"{name}.checkpoint", identity, progress=progress_bar)
+    _train(name, sources, run, output)
+    run.checkpoint.unlink()
 
 
 def _train(name: str, sources: list[Source], run: Run, output: Path) -> None:

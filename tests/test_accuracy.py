@@ -9,14 +9,14 @@ from data_tools.render_herd import Plan, render_herd
 
 AT_LEAST, AT_MOST = ("rank1", "found", "called_unknown"), ("misnamed", "turned_away", "let_in")
 BOUNDS = {
-    ("holstein-faces", 2): (95, 78.8, 77.4, 0, 6, 0.8),
-    ("holstein-faces", 1): (90, 70.5, 18.9, 0, 1.8, 1.5),
+    ("holstein-faces", 2): (96.4, 82.3, 74.6, 0, 6, 0.8),
+    ("holstein-faces", 1): (88.7, 75, 18.2, 0, 1.2, 1.5),
     ("cattle-video-faces", 2): (97.5, 97.5, 45, 0, 0, 0),
-    ("chute-faces", 2): (93.3, 93.3, 0, 0, 0, 1.7),
+    ("chute-faces", 2): (93.3, 86.6, 0, 0, 0, 1.7),
     ("muzzles", 2): (97.5, 92.5, 0, 0, 0, 0),
     ("phone-muzzles", 2): (97.5, 95, 0, 0, 0, 0),
     ("holstein-coats", 2): (96.6, 81.6, 81.6, 0, 6.7, 0),
-    ("sheep-faces", 2): (83.3, 77, 0, 0, 0, 0),
+    ("sheep-faces", 2): (83.3, 79, 0, 0, 0, 0),
     ("same-place", 2): (96.6, 96.6, 0, 0, 0, 3.4),
 }
 
@@ -36,10 +36,10 @@ def test_identifying_real_animals(data, name, views):
 def test_verifying_holsteins_on_other_days(data):
     figures = verifying(read_dataset(data / "holstein-faces"))
     print(figures)
-    assert figures["true_accepted"] >= 73.5
-    assert figures["false_refused"] >= 72
-    assert figures["true_refused"] <= 1.5
-    assert figures["false_accepted"] <= 0.3
+    assert figures["true_accepted"] >= 77.4
+    assert figures["false_refused"] >= 78.5
+    assert figures["true_refused"] <= 2.2
+    assert figures["false_accepted"] <= 0.5
 
 
 @pytest.mark.parametrize(

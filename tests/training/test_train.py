@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 from itertools import islice
 
 import numpy as np
@@ -15,7 +16,9 @@ from bovid_match.photos.decode import load, resize
 from bovid_match.runtime import MODELS, Network
 from bovid_match.training import loop
 from bovid_match.training.keypoint_net import KeypointNet
-from data_tools import train_keypoints, train_models
+from bovid_match.training.recipe import recipe_for
+from data_tools import train_folds, train_keypoints, train_models
+from data_tools.herds import FOLDS, train_animals
 from data_tools.render_herd import Plan, render_herd
 from data_tools.synthetic.yard import pasted, yard
 
@@ -64,6 +67,13 @@ def test_fine_tuning_starts_from_the_bundled_model(tmp_path):
     assert min(report.pair_accuracy_before, report.pair_accuracy) > 0.85
     with pytest.raises(bm.GalleryError, match="did not train on, and there are 6"):
         bm.Gallery.open(tmp_path / "gallery").calibrate(method="embedding", model=report.model)
+
+
+@pytest.mark.parametrize(
+    ("epochs", "batches", "steps"), [(None, 2, 128), (None, 50, 400), (3, 2, 6)]
+)
+def test_a_small_herd_gets_more_epochs_unless_they_are_given(epochs, batches, steps):
+    assert recipe_for(epochs=epochs).steps(batches) == steps
 
 
 def test_it_learns_from_the_heads_that_it_will_be_given(folder, tmp_path, monkeypatch):
@@ -117,6 +127,28 @@ def test_the_bundled_models_can_be_rebuilt(data, tmp_path):
         "embedding.onnx",
         "judge.onnx",
     ]
+
+
+def test_each_animal_is_held_out_from_exactly_one_fold(tmp_path):
+    photos = [tmp_path / "herd/train" / f"{n:02}/0.jpg" for n in range(19)]
+    for photo in photos:
+        photo.parent.mkdir(parents=True)
+        photo.touch()
+    holders = Counter()
+    for fold in range(len(FOLDS)):
+        taught, apart = (train_animals(tmp_path, "herd", held, fold) for held in (False, True))
+        assert sorted(taught + apart) == [[photo] for photo in photos]
+        holders.update(photo for [photo] in apart)
+    assert holders == Counter(photos)
+
+
+def test_a_fold_is_a_whole_folder_of_models(data, tmp_path, folder, views, monkeypatch):
+    words = [data, data.parent / "models/edgepoint2-e64.onnx", tmp_path / "folds", "--only", 2]
+    words += ["--licensed-only", "--budget", 0.001]
+    done = CliRunner().invoke(train_folds.main, list(map(str, words)), catch_exceptions=False)
+    assert done.exit_code == 0
+    monkeypatch.setenv("BOVID_MODELS", str(tmp_path / "folds/2"))
+    assert bm.Gallery.open(folder).identify(*views(2)).reason_code == "uncalibrated"
 
 
 def test_the_keypoint_network_starts_as_the_published_one_and_can_be_rebuilt(data, tmp_path, views):
