@@ -10,7 +10,7 @@ _SURE = 2.0  # the margin from which one link joins two single photos
 
 
 class Link(NamedTuple):
-    """Two photos fit by this `margin`, in log odds, over what a claim needs."""
+    """Two photos fit by this `margin`, in log odds, over what a link needs."""
 
     margin: float
     one: int

@@ -20,6 +20,7 @@ from bovid_match.sightings.joining import Groups, Link
 EFFORT = Effort(photos=48, further=0, by_leading=4, by_others=1, close_photos=4, finalists=2)
 _ROUNDS = 6
 _ASKED = 4  # photos of each group, in a round
+_RATE_SHARE = 0.5  # of a claim's false match rate; with all of it, two Holsteins were joined
 
 
 def link(
@@ -62,7 +63,7 @@ def _links_of(
         r for n in sorted(comparison.shortlist) if evidence.comparable[0, n] for r in rest.rows[n]
     ]
     pairs = photo_by_photo(comparison, matcher.method.branches, rows)
-    aim = calibration.aim(matcher.options.false_match_rate)
+    aim = calibration.aim(_RATE_SHARE * matcher.options.false_match_rate)
     level = match_level(calibration.scales[fusion.ONE_VIEW].verify, evidence, aim)
     margins = (calibration.log_ratios(pairs) - level).tolist() if rows else []
     return [
