@@ -57,9 +57,8 @@ class Search:
         """A value for each of these photos. `work` is given the places in `rows` that lack one."""
         keys = [(name, pose, self.enrolled.entries[row]) for row in rows]
         if new := [place for place, key in enumerate(keys) if key not in self._known]:
-            places = (
-                slice(None) if len(new) == len(keys) else np.array(new)
-            )  # a slice copies nothing
+            # Indexing a stack by a slice copies nothing.
+            places = slice(None) if len(new) == len(keys) else np.array(new)
             self._known.update(zip([keys[place] for place in new], work(places), strict=True))
         return [self._known[key] for key in keys]
 
