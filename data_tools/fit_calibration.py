@@ -176,15 +176,20 @@ class Measured:
 
     @classmethod
     def of(
-        cls, options: Options, data: Path, sets: Sequence[str] = SETS, fold: int | None = None
+        cls,
+        options: Options,
+        data: Path,
+        sets: Sequence[str] = SETS,
+        fold: int = 0,
+        own_mirror: bool = True,
     ) -> Self:
-        """With no `fold`, so few cows hold no look-alike, and each one's mirror image stands in.
+        """One fold's few cows hold no look-alike, so each one's `own_mirror` image stands in.
 
-        In a cross-fit it sets no threshold: a symmetric blaze makes it more alike than any cow is.
+        A cross-fit does without: a symmetric blaze makes it more alike than any other cow is.
         """
         # Every animal gets a close look, so that any one can stand for a gallery of one.
         matcher = Matcher(options, effort=EVERY_ANIMAL)
-        herds, made = [real_draws(data, name, fold or 0) for name in sets], []
+        herds, made = [real_draws(data, name, fold) for name in sets], []
         if matcher.method.branches[0].ranks_alone:
             herds = list(map(_part_of, herds))
         else:
@@ -192,7 +197,7 @@ class Measured:
             made += [weathered(first) for first, *_ in herds if not any(a.dated for a in first)]
         real = [trials_of(matcher, draws) for draws in herds]
         deciding = [
-            trials if fold is None else [_without_own_mirror(trial, first) for trial in trials]
+            trials if own_mirror else [_without_own_mirror(trial, first) for trial in trials]
             for trials, (first, *_) in zip(real, herds, strict=True)
         ]
         return cls(
@@ -205,10 +210,10 @@ class Measured:
     @classmethod
     def cross_fitted(cls, data: Path, sets: Sequence[str], folds: Path) -> Self:
         """Each herd's trials of `hybrid`, from all the folds."""
-        parts = [cls.of(Options(), data, sets, 0)]
+        parts = [cls.of(Options(), data, sets, own_mirror=False)]
         for fold in range(1, len(FOLDS)):
             with patch.dict(os.environ, BOVID_MODELS=str(folds / str(fold))):
-                parts.append(cls.of(Options(), data, sets, fold))
+                parts.append(cls.of(Options(), data, sets, fold, own_mirror=False))
         return cls(
             _pooled(part.real for part in parts),
             _pooled(part.made for part in parts),

@@ -7,7 +7,6 @@ so that fit_calibration --folds FOLDER can use every `train/` animal. The locato
 learn no identities, and are copied. Run it again to resume.
 """
 
-import logging
 import shutil
 from pathlib import Path
 
@@ -16,6 +15,7 @@ import click
 from bovid_match.runtime import models_folder
 from data_tools import train_keypoints, train_models
 from data_tools.herds import FOLDS
+from data_tools.training_log import show_steps
 
 _COPIED = ("locator.onnx", "segmenter.onnx", "angle.npy")
 
@@ -30,8 +30,7 @@ _COPIED = ("locator.onnx", "segmenter.onnx", "angle.npy")
 def main(
     data: Path, published: Path, folder: Path, only: int | None, licensed_only: bool, budget: float
 ) -> None:
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    logging.getLogger("bovid_match").setLevel(logging.DEBUG)
+    show_steps()
     for fold in [only] if only else range(1, len(FOLDS)):
         output = folder / str(fold)
         output.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,6 @@
 It starts from EdgePoint2's published model E64, and needs the dense network beside its output.
 """
 
-import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
@@ -28,6 +27,7 @@ from bovid_match.training.loop import Run
 from bovid_match.training.samples import Herd, Sample, Source
 from data_tools import scenery
 from data_tools.herds import LICENSED_SETS, SETS, real_herd, synthetic_herd
+from data_tools.training_log import show_steps
 
 STEPS = 2000
 _SHARES = (3, 2, 2)  # animals in a batch from each of SETS
@@ -72,8 +72,7 @@ def sources(data: Path, licensed_only: bool, rendered_animals: int, fold: int) -
 @click.option("--licensed-only", is_flag=True, help="Use CC BY and synthetic photos alone.")
 @click.option("--steps", default=STEPS, show_default=True)
 def main(data: Path, published: Path, output: Path, licensed_only: bool, steps: int) -> None:
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    logging.getLogger("bovid_match").setLevel(logging.DEBUG)
+    show_steps()
     rebuild(data, published, output, licensed_only, steps)
 
 

@@ -4,7 +4,6 @@ It downloads MobileNetV2's ImageNet weights from Hugging Face. Afterwards, refit
 with data_tools.fit_calibration.
 """
 
-import logging
 from pathlib import Path
 
 import click
@@ -24,6 +23,7 @@ from data_tools import scenery
 from data_tools.herds import LICENSED_SETS, SETS
 from data_tools.portraits import Studio
 from data_tools.scenes import Stage
+from data_tools.training_log import show_steps
 
 STEPS = {"locator": 3500, "segmenter": 3000}
 _MAMMAL = 0.3  # probability; below it, few flanks and legs are left among the places
@@ -60,8 +60,7 @@ def set_stage(data: Path, classifier: torch.nn.Sequential, licensed_only: bool) 
 def main(
     data: Path, names: tuple[str, ...], output: Path, licensed_only: bool, steps: int | None
 ) -> None:
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    logging.getLogger("bovid_match").setLevel(logging.DEBUG)
+    show_steps()
     output.mkdir(parents=True, exist_ok=True)
     stage = set_stage(data, mobilenet.pretrained(), licensed_only)
     for name in names or STEPS:

@@ -3,7 +3,6 @@
 Afterwards, refit the calibration with data_tools.fit_calibration.
 """
 
-import logging
 from pathlib import Path
 
 import click
@@ -21,6 +20,7 @@ from bovid_match.training.networks import FaceNet
 from bovid_match.training.pretrain import pretrain
 from bovid_match.training.samples import Source
 from data_tools.herds import LICENSED_SETS, SETS, real_herd, synthetic_herd
+from data_tools.training_log import show_steps
 
 EMBEDDING_SIDE = 64  # pixels; a step costs a third of one at the paper's 112
 
@@ -44,8 +44,7 @@ RECIPES = {
 def main(
     data: Path, names: tuple[str, ...], output: Path, licensed_only: bool, budget: float
 ) -> None:
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    logging.getLogger("bovid_match").setLevel(logging.DEBUG)
+    show_steps()
     output.mkdir(parents=True, exist_ok=True)
     for name in names or RECIPES:
         rebuild(data, name, output, licensed_only, budget)
