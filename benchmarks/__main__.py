@@ -28,6 +28,8 @@ SECTIONS = (
     "kernels",
     "scale",
     "interfaces",
+    "operations",
+    "folders",
     "load",
     "matrices",
     "sheep_paper",

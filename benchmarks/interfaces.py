@@ -1,15 +1,14 @@
-"""Every command, Python call and HTTP route, on small and large photos and galleries."""
+"""`identify` through Python, HTTP and the command: its start, and small and large photos and clips."""
 
 import shutil
 import tempfile
-import time
 from pathlib import Path
 
 import httpx2
 import numpy as np
 
 import bovid_match as bm
-from benchmarks.bench import cold, median_ms, peak_of, process
+from benchmarks.bench import cold, median_ms, process
 from benchmarks.register import gallery_of, sizes
 from benchmarks.serving import serving
 from bovid_match.photos.decode import encoded, resize
@@ -28,8 +27,8 @@ _SEED = 7_654_321  # an animal that nothing was fitted to
 def run(bench):
     with tempfile.TemporaryDirectory() as name:
         scratch, small = Path(name), gallery_of(bench, sizes(bench)[0])[0]
-        scenes = _scenes()
-        photos = {title: _saved(scenes[:2], size, scratch / title) for title, size in SIZES.items()}
+        scenes = scenes_of_one_animal()
+        photos = {title: saved(scenes[:2], size, scratch / title) for title, size in SIZES.items()}
         usual = photos["640 x 480"]
         tiny = scratch / "tiny"
         bm.Gallery.open(tiny, create=True).enroll("own", scenes[2:])
@@ -41,20 +40,15 @@ def run(bench):
             "identify among 10 animals, by the size of the two photos", _by_photo(tiny, photos)
         )
         bench.table("identify, by the length of a 720p clip", _by_clip(tiny, scenes, scratch))
-        for size in dict.fromkeys([sizes(bench)[0], bench.animals]):
-            bench.table(
-                f"Each operation among {size} animals",
-                _operations(gallery_of(bench, size)[0], usual),
-            )
 
 
-def _scenes():
+def scenes_of_one_animal():
     rng, animal = np.random.default_rng(_SEED), breed(_SEED, detail=640)
     faces = [photograph(animal, rng, (384, 640), 0.4).pixels for _ in range(4)]
     return [pasted(yard(rng, (1280, 960)), face, (420, 160, 804, 800)) for face in faces]
 
 
-def _saved(scenes, size, folder):
+def saved(scenes, size, folder):
     """With a sensor's noise, so that the files are as heavy as a phone's."""
     folder.mkdir()
     for number, scene in enumerate(scenes):
@@ -65,7 +59,7 @@ def _saved(scenes, size, folder):
     return sorted(folder.iterdir())
 
 
-def _files(paths):
+def as_files(paths):
     return [("photos", (path.name, path.read_bytes())) for path in paths]
 
 
@@ -105,7 +99,7 @@ def _by_photo(folder, photos):
                 "Python, ms": median_ms(lambda own=own: gallery.identify(*own), 9),
                 "HTTP, ms": median_ms(
                     lambda own=own: client.post(
-                        "/api/identify", files=_files(own)
+                        "/api/identify", files=as_files(own)
                     ).raise_for_status(),
                     9,
                 ),
@@ -120,74 +114,3 @@ def _by_clip(folder, scenes, scratch):
         clip = write_clip(scratch / "clip.mp4", frames, (960, 720), 30)
         took, peak = process("identify", clip, "--gallery", folder)
         yield {"Seconds of clip": length, "Command, s": took, "Its peak, MB": peak}
-
-
-def _operations(folder, photos):
-    """Each round enrols, renames and removes one animal, so it leaves the gallery as it was."""
-    gallery, herd = bm.Gallery.open(folder), ("--gallery", folder)
-    gallery.index()
-    with (
-        serving(folder) as (address, server),
-        httpx2.Client(base_url=address, trust_env=False, timeout=60) as client,
-    ):
-
-        def post(route, **request):
-            return client.post(f"/api/{route}", **request).raise_for_status()
-
-        def report(result):
-            result.report(photos[0].with_suffix(".html"))
-
-        operations = {
-            "enroll": (
-                lambda: gallery.enroll("new", photos),
-                lambda: post("enroll", files=_files(photos), data={"animal": "new"}),
-                ("enroll", "new", *photos),
-            ),
-            "identify, just after": (
-                lambda: gallery.identify(*photos),
-                lambda: post("identify", files=_files(photos)),
-                ("identify", *photos),
-            ),
-            "verify": (
-                lambda: gallery.verify("new", *photos),
-                lambda: post("verify", files=_files(photos), data={"animal": "new"}),
-                ("verify", *photos, "--animal", "new"),
-            ),
-            "identify with a report": (
-                lambda: report(gallery.identify(*photos)),
-                lambda: client.get(
-                    post("identify", files=_files(photos)).headers["location"]
-                ).raise_for_status(),
-                ("identify", *photos, "--report", photos[0].with_suffix(".html")),
-            ),
-            "list": (
-                gallery.list,
-                lambda: client.get("/api/animals").raise_for_status(),
-                ("gallery", "list"),
-            ),
-            "rename": (
-                lambda: gallery.rename("new", "old"),
-                lambda: post("rename", json={"animal": "new", "new": "old"}),
-                ("gallery", "rename", "new", "old"),
-            ),
-            "remove": (
-                lambda: gallery.remove("old"),
-                lambda: post("remove", json={"animal": "old"}),
-                ("gallery", "remove", "old"),
-            ),
-            "index, with nothing new": (gallery.index, None, ("gallery", "index")),
-        }
-        rows = {name: {"Operation": name} for name in operations}
-        for way, column in enumerate(("Python, ms", "HTTP, ms")):
-            times = {name: [] for name, own in operations.items() if own[way]}
-            for name in list(times) * 3:
-                start = time.perf_counter()
-                operations[name][way]()
-                times[name].append(1000 * (time.perf_counter() - start))
-            for name, own in times.items():
-                rows[name][column] = float(np.median(own))
-        for name, (*_, words) in operations.items():
-            took, peak = process(*words, *herd)
-            rows[name] |= {"Command, ms": 1000 * took, "Its peak, MB": peak}
-        peak = peak_of(Path(f"/proc/{server.pid}/status").read_text())
-    return [*rows.values(), {"Operation": "the server", "Its peak, MB": peak}]
