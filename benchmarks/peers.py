@@ -20,7 +20,7 @@ def with_faiss(a, b):
     index = faiss.IndexBinaryFlat(256)
     index.add(b)
     distances, rows = (found[:, 0].tolist() for found in index.search(a, 1))
-    return list(map(cv2.DMatch, range(len(a)), rows, distances))
+    return list(map(cv2.DMatch, range(len(a)), rows, distances, strict=True))
 
 
 def inliers(a, b, match=with_opencv):

@@ -5,12 +5,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 from bovid_match import threads
 from bovid_match.errors import ClusterError, MissingExtraError
-from bovid_match.threads import Item, Outcome
 
 _TASKS_PER_THREAD = 3  # in flight, which bounds the results that wait in memory
 _WAIT = 30  # seconds, for the scheduler and for a first worker
@@ -23,7 +22,9 @@ class Cluster:
         8  # a task costs the scheduler about a millisecond, and an item 30 or more
     )
 
-    def __call__(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    def __call__[Item, Outcome](
+        self, work: Callable[[Item], Outcome], items: Iterable[Item]
+    ) -> Iterator[Outcome]:
         """Results come in order. Dask gives a dead worker's tasks to the others."""
         try:
             from distributed import Client, KilledWorker
@@ -37,12 +38,12 @@ class Cluster:
                 f"cannot reach a Dask scheduler at {self.address}: {error}"
             ) from error
         # Unpickled inside the task, so that a worker's trouble with a model is an ordinary error.
-        sealed, remaining = pickle.dumps(work), iter(items)
+        sealed = pickle.dumps(work)
         pending: deque[Any] = deque()
         with client:
             try:
                 client.wait_for_workers(1, timeout=_WAIT)
-                while chunk := list(islice(remaining, self.items_per_task)):
+                for chunk in batched(items, self.items_per_task, strict=False):
                     pending.append(client.submit(_run, sealed, pickle.dumps(chunk), pure=False))
                     if len(pending) > _TASKS_PER_THREAD * sum(client.nthreads().values()):
                         yield from pending.popleft().result()

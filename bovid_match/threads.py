@@ -8,21 +8,20 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
-from typing import Protocol, TypeVar, cast
+from itertools import pairwise, starmap
+from typing import Protocol, cast
 
 import cv2
 
 from bovid_match.errors import OptionError
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 _this_thread = threading.local()
 
 
 class Each(Protocol):
-    def __call__(
+    def __call__[Item, Outcome](
         self, work: Callable[[Item], Outcome], items: Iterable[Item], /
     ) -> Iterator[Outcome]:
         """`map`, on this machine's cores or on a cluster's."""
@@ -60,7 +59,7 @@ def work_alone() -> None:
     _this_thread.is_worker = True
 
 
-def each(
+def each[Item, Outcome](
     work: Callable[[Item], Outcome], items: Iterable[Item], ahead: int = 4
 ) -> Iterator[Outcome]:
     """Like `map`, on all cores, with only `ahead` items for each core waiting at a time.
@@ -70,21 +69,11 @@ def each(
     workers = count()
     if workers == 1:
         yield from map(work, items)
-        return
-    pending: deque[Future[Outcome]] = deque()
-    try:
-        for item in items:
-            pending.append(_pool(workers, os.getpid()).submit(work, item))
-            if len(pending) > ahead * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        for future in pending:
-            future.cancel()
+    else:
+        yield from _pool(workers, os.getpid()).map(work, items, buffersize=ahead * workers)
 
 
-def ahead(items: Iterator[Item], most: int) -> Iterator[Item]:
+def ahead[Item](items: Iterator[Item], most: int) -> Iterator[Item]:
     """The same items, of which a thread of their own makes up to `most` before they are asked for."""
     if count() == 1:
         yield from items
@@ -107,4 +96,4 @@ def split(work: Callable[[slice], object], length: int, smallest: int = 1) -> No
         work(slice(0, length))
         return
     edges = [length * part // parts for part in range(parts + 1)]
-    list(each(work, map(slice, edges, edges[1:])))
+    list(each(work, starmap(slice, pairwise(edges))))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -15,7 +14,6 @@ from data_tools.scenery import Subject
 from data_tools.synthetic.noise import blend, field, step
 from data_tools.synthetic.objects import with_objects
 
-Item = TypeVar("Item")
 _CLOSE_UP = (0.36, 0.56)  # share of the picture in the face box: a scene below, a close-up above
 _QUARTERS = (0.61, 0.15, 0.09, 0.15)
 
@@ -165,7 +163,7 @@ class _Canvas:
         return Scene(self.pixels.clip(0, 255).astype(np.uint8), self.mask, heads, kind, turn)
 
 
-def pick(items: Sequence[Item], rng: np.random.Generator) -> Item:
+def pick[Item](items: Sequence[Item], rng: np.random.Generator) -> Item:
     return items[int(rng.integers(len(items)))]
 
 

@@ -24,9 +24,7 @@ _SIGHTING_COLUMNS = (
 _SUPPORTS = {True: "supports this", False: "does not support this", None: "not compared"}
 
 
-def print_answers(
-    answers: "Iterable[Result | Failure]", sink: Sink, gallery: "Gallery | None"
-) -> bool:
+def print_answers(answers: Iterable[Result | Failure], sink: Sink, gallery: Gallery | None) -> bool:
     """Return whether every query was answered."""
     names = _attribute_columns(sink, gallery)
     return sink.stream(
@@ -34,18 +32,18 @@ def print_answers(
     )
 
 
-def print_sightings(sightings: "Iterable[Sighting]", sink: Sink, gallery: "Gallery") -> None:
+def print_sightings(sightings: Iterable[Sighting], sink: Sink, gallery: Gallery) -> None:
     names = _attribute_columns(sink, gallery)
     sink.stream(
         sightings, _say_sighting, [*_SIGHTING_COLUMNS, *names], partial(_sighting_rows, names)
     )
 
 
-def print_groups(groups: "Iterable[Group]", sink: Sink) -> None:
+def print_groups(groups: Iterable[Group], sink: Sink) -> None:
     sink.stream(groups, _say_group, ("group", "photo", "box"), _group_rows)
 
 
-def _say_answer(answer: "Result") -> None:
+def _say_answer(answer: Result) -> None:
     headline = " ".join(filter(None, [f"{answer.query}:", answer.verdict, answer.animal]))
     click.secho(printable(headline), bold=True)
     notes: list[str | None] = [listed(answer.columns)]
@@ -88,7 +86,7 @@ def _say_answer(answer: "Result") -> None:
         print_rows([("animal", "score", "inliers", "best photo", last), *rows])
 
 
-def _say_sighting(own: "Sighting") -> None:
+def _say_sighting(own: Sighting) -> None:
     span = "" if own.start is None else f" {own.start:.1f}-{own.end:.1f}s"
     where = f"{own.source}{span}" + (f" ({clock(own.time)})" if own.time else "")
     who = " ".join(filter(None, [own.verdict, own.animal]))
@@ -96,13 +94,13 @@ def _say_sighting(own: "Sighting") -> None:
     click.echo(printable(f"{where}, head at {_box(own.box)}: {who}{why}"))
 
 
-def _say_group(group: "Group") -> None:
+def _say_group(group: Group) -> None:
     click.secho(f"{group.group or 'In no group'}: {counted(len(group.photos), 'photo')}", bold=True)
     for photo, box in zip(group.photos, group.boxes, strict=True):
         click.echo(printable(f"  {photo}, " + (f"head at {_box(box)}" if box else "no head")))
 
 
-def _attribute_columns(sink: Sink, gallery: "Gallery | None") -> dict[str, str]:
+def _attribute_columns(sink: Sink, gallery: Gallery | None) -> dict[str, str]:
     """Each attribute's name, by the heading of its column."""
     names = gallery.attribute_names() if gallery and sink.is_spreadsheet else ()
     return {f"candidate {name}": name for name in names}

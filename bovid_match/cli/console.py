@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from bovid_match.progress import Item
-
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))}
 
 
@@ -16,11 +14,11 @@ def printable(text: str) -> str:
     return text.translate(_CONTROLS)
 
 
-def progress_bar(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
+def progress_bar[Item](items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
     return _tracked(items, total, printable(label)) if sys.stderr.isatty() else items
 
 
-def _tracked(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+def _tracked[Item](items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     """Results that are printed meanwhile go above the bar, unless they are bound for a file."""
     from rich.console import Console
     from rich.markup import escape

@@ -110,7 +110,7 @@ def embed(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
     click.echo(printable(f"Wrote {counted(len(vectors), 'vector')} to {output}"))
 
 
-def _say(found: "Evaluation") -> None:
+def _say(found: Evaluation) -> None:
     counts = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in found.counts.items())
     click.echo(f"{found.method}: {counts}\nSplit: {SPLITS[found.split]}")
     for title, figures in (("identification", found.identification), ("pairs", found.pairs)):

@@ -58,7 +58,7 @@ def duplicates(
     shown = [own for own in pairs if decided or own.decision is None]
     names = names_in(side for own in shown for side in own.attributes)
 
-    def row(own: "Duplicate") -> list[Any]:
+    def row(own: Duplicate) -> list[Any]:
         values = [value_of(side, name) for name in names for side in own.attributes]
         decision = [own.decision and own.decision.decision] * decided
         same = "yes" if own.same_photo else "no"
@@ -101,7 +101,7 @@ def list_animals(gallery: Path, where: dict[str, list[str]], sink: Sink) -> None
     animals = register_of(gallery).list(where)
     names = names_in(own.attributes for own in animals)
 
-    def row(own: "Animal") -> list[Any]:
+    def row(own: Animal) -> list[Any]:
         values = [value_of(own.attributes, name) for name in names]
         return [own.animal, len(own.photos), "; ".join(own.photos), own.newest, *values]
 
@@ -156,7 +156,7 @@ def log(gallery: Path, limit: int | None, sink: Sink, **filters: Any) -> None:
         click.echo("There are older entries: narrow the search, or raise --limit.", err=True)
 
 
-def _entry_row(own: "Change") -> list[Any]:
+def _entry_row(own: Change) -> list[Any]:
     details = own.details
     others = [
         details.get("from"),

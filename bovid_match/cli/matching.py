@@ -160,10 +160,10 @@ def calibrate(gallery: Path, sink: Sink, **options: Any) -> None:
 
 
 def _finish(
-    answers: "Iterable[Result | Failure]",
+    answers: Iterable[Result | Failure],
     sink: Sink,
     report: Path | None,
-    herd: "bm.Gallery | None",
+    herd: bm.Gallery | None,
 ) -> None:
     answers, *kept = tee(answers, 1 + bool(report))
     complete = print_answers(answers, sink, herd)

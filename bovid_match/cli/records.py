@@ -208,12 +208,12 @@ def decide(decision: str, gallery: Path, sink: Sink, **details: Any) -> None:
     _print([register_of(gallery).decide(decision, **details)], sink)
 
 
-def _print(changes: "Iterable[Change | Failure]", sink: Sink) -> bool:
+def _print(changes: Iterable[Change | Failure], sink: Sink) -> bool:
     """Return whether every change was made."""
     return sink.stream(changes, _say)
 
 
-def _say(change: "Change") -> None:
+def _say(change: Change) -> None:
     lines = list(change.notes) or ["nothing has changed"] * (change.action == "set")
     if change.action == "enroll" and change.details.get("attributes"):
         lines.append(listed(change.details["attributes"]))

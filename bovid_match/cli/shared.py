@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -17,7 +17,6 @@ from bovid_match.options import METHODS, PRESETS, values_by_name
 if TYPE_CHECKING:
     from bovid_match.gallery.register import Register
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 TABLES = ("table", "json", "csv", "xlsx")
 PATH = click.Path(path_type=Path, readable=False)  # the library says what is wrong with a file
 
@@ -138,7 +137,7 @@ scheduler_option = click.option(
 
 def opened(
     gallery: Path, scheduler: str | None = None, create: bool = False, watch: bool = False
-) -> "bm.Gallery":
+) -> bm.Gallery:
     return bm.Gallery.open(gallery, progress_bar, create=create, scheduler=scheduler, watch=watch)
 
 
@@ -148,20 +147,22 @@ def preload() -> None:
     runtime.preload()
 
 
-def register_of(gallery: Path) -> "Register":
+def register_of(gallery: Path) -> Register:
     """For the commands that compare no photos. It spares them half their start."""
     from bovid_match.gallery.register import Register
 
     return Register(gallery, progress_bar, watch=False)
 
 
-def method_options(command: Command) -> Command:
+def method_options[Command: Callable[..., Any]](command: Command) -> Command:
     for option in reversed(_METHOD_OPTIONS):
         command = option(command)
     return command
 
 
-def gallery_option(required: bool = True) -> Callable[[Command], Command]:
+def gallery_option[Command: Callable[..., Any]](
+    required: bool = True,
+) -> Callable[[Command], Command]:
     return click.option(
         "--gallery",
         type=PATH,
@@ -171,7 +172,9 @@ def gallery_option(required: bool = True) -> Callable[[Command], Command]:
     )
 
 
-def format_option(*formats: str, with_file: bool = True) -> Callable[[Command], Command]:
+def format_option[Command: Callable[..., Any]](
+    *formats: str, with_file: bool = True
+) -> Callable[[Command], Command]:
     """The command gets a `sink`. Where it can write a spreadsheet, --output names a file for that."""
 
     def decorated(command: Command) -> Command:
@@ -198,7 +201,7 @@ def format_option(*formats: str, with_file: bool = True) -> Callable[[Command], 
     return decorated
 
 
-def table_options(command: Command) -> Command:
+def table_options[Command: Callable[..., Any]](command: Command) -> Command:
     return _column(_sheet(command))
 
 

@@ -51,7 +51,7 @@ def scan(
     """
     verdicts: Counter[str] = Counter()
 
-    def tallied(sightings: "Iterable[Sighting]") -> "Iterator[Sighting]":
+    def tallied(sightings: Iterable[Sighting]) -> Iterator[Sighting]:
         for sighting in sightings:
             verdicts[sighting.verdict] += 1
             yield sighting

@@ -111,9 +111,8 @@ def print_rows(rows: Sequence[Sequence[str]]) -> None:
 
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    click.echo(
-        "\n".join("  " + "  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells)
-    )
+    lines = ("  ".join(map(set_cell_size, row, widths, strict=True)).rstrip() for row in cells)
+    click.echo("\n".join("  " + line for line in lines))
 
 
 def cell(value: object) -> str:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -107,8 +108,8 @@ def _row(
         )
     else:
         _noted(view)
-    for start in range(0, len(contents), _AT_ONCE):
-        entries = [Entry(f"{n:02}", own, "") for n, own in enumerate(contents[start:][:_AT_ONCE])]
+    for part in batched(contents, _AT_ONCE, strict=False):
+        entries = [Entry(f"{n:02}", own, "") for n, own in enumerate(part)]
         comparison = matcher.method.herdless().compare(
             [view], Enrolled(entries, fetch, lambda own: b"")
         )

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, ClassVar, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Protocol, Self
 
 import cv2
 import numpy as np
@@ -61,11 +61,7 @@ class Features(Arrays):
     weights: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
 
 
-Kind = TypeVar("Kind", bound=Packable, covariant=True)
-Stackable = TypeVar("Stackable", bound=Arrays)
-
-
-class Stored(Protocol[Kind]):
+class Stored[Kind: Packable](Protocol):
     """One thing that the index holds for each photo."""
 
     @property
@@ -76,18 +72,18 @@ class Stored(Protocol[Kind]):
     def kind(self) -> type[Kind]: ...
 
 
-class Extractor(Stored[Kind], Protocol[Kind]):
+class Extractor[Kind: Packable](Stored[Kind], Protocol):
     def extract(self, photo: Photo) -> Kind: ...
 
 
-def extracted(extractor: Extractor[Kind], photo: Photo) -> Kind:
+def extracted[Kind: Packable](extractor: Extractor[Kind], photo: Photo) -> Kind:
     """Extract once for each photo, however many branches ask."""
     if extractor.key not in photo.memo:
         photo.memo[extractor.key] = extractor.extract(photo)
     return photo.memo[extractor.key]
 
 
-def stacked(features: Sequence[Stackable]) -> Stackable:
+def stacked[Stackable: Arrays](features: Sequence[Stackable]) -> Stackable:
     """Features of one shape, along a new first axis."""
     return type(features[0])(*map(np.array, zip(*(own.arrays for own in features), strict=True)))
 
@@ -97,7 +93,7 @@ def framed(photo: Photo) -> np.ndarray:
 
 
 def uncovered(photo: Photo, frame: tuple[int, int] = FRAME) -> np.ndarray | None:
-    """OpenCV's mask of where in the frame a keypoint may lie. OpenCV 4's ORB needs 255, not 1."""
+    """OpenCV's mask of where in the frame a keypoint may lie."""
     if photo.covered is None:
         return None
     return np.where(resize(photo.covered, frame) < 0.01, 255, 0).astype(np.uint8)

@@ -54,7 +54,7 @@ class Embedding:
     bgr: bool = False
 
     @classmethod
-    def of(cls, options: Options) -> "Embedding":
+    def of(cls, options: Options) -> Embedding:
         if options.model is None:
             return cls(bundled("embedding"))
         mean, std = (

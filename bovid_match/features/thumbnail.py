@@ -38,7 +38,7 @@ class Thumbnail(Arrays):
             raise ValueError("a thumbnail is no PNG file")
         return cls(rows[:SIDE], np.frombuffer(packed, "<f4", 2), rows[SIDE:].reshape(CELLS, CELLS))
 
-    def filled(self) -> "Thumbnail":
+    def filled(self) -> Thumbnail:
         """A bare one, with what is covered painted over as in its view."""
         return (
             replace(self, grey=filled_in(self.grey, self.covered / 255))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from bovid_match.gallery import attributes
 from bovid_match.gallery.audit import Audit
@@ -13,10 +13,8 @@ from bovid_match.results.duplicate import Duplicate
 from bovid_match.results.sighting import Sighting
 from bovid_match.tables.batch import Row
 
-Listing = TypeVar("Listing", Result, Sighting)
 
-
-def with_attributes(root: Path, found: Listing) -> Listing:
+def with_attributes[Listing: (Result, Sighting)](root: Path, found: Listing) -> Listing:
     rival = found.rival if isinstance(found, Result) else None
     known = attributes.read(root, (own.animal for own in (*found.candidates, rival) if own))
 

@@ -143,7 +143,7 @@ def _shard(animal: str) -> str:
 def _newest(root: Path) -> dict[str, str]:
     try:
         names = sorted(os.listdir(root / FOLDER))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return {}
     return {name[:2]: name for name in names if name[3:11].isdigit() and name[11:] == ".json"}
 

@@ -43,7 +43,7 @@ class _Face:
     model: str
 
     @classmethod
-    def of(cls, thumbnail: Thumbnail) -> "_Face":
+    def of(cls, thumbnail: Thumbnail) -> _Face:
         embedding = Embedding.of(Options())
         vector = embedding.either_way(np.dstack([thumbnail.grey] * 3))
         return cls(thumbnail, vector / np.linalg.norm(vector), embedding.network.digest)

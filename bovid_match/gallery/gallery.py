@@ -109,7 +109,7 @@ class Gallery(Register):
         create: bool = False,
         scheduler: str | None = None,
         watch: bool = True,
-    ) -> "Gallery":
+    ) -> Gallery:
         """Photos are indexed when first needed. With a Dask `scheduler`, its workers do long jobs.
 
         Without `watch`, the first call in a large gallery is quicker, and later ones are slower.
@@ -277,7 +277,7 @@ class Gallery(Register):
 
     def duplicates(
         self,
-        against: "StrPath | Gallery | None" = None,
+        against: StrPath | Gallery | None = None,
         *,
         where: Where | None = None,
         decided: bool = False,

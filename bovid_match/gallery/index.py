@@ -20,7 +20,6 @@ from bovid_match.photos.dates import day_of
 from bovid_match.photos.decode import attempted, load
 from bovid_match.progress import Progress
 from bovid_match.search.enrolled import Describer, Enrolled, Entry, content_of
-from bovid_match.threads import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +110,7 @@ class Index:
         known |= read
         self._days |= {file: known[file.path][1] for file in files}
 
-    def use(
+    def use[Outcome](
         self, describer: Describer, work: Callable[[Enrolled], Outcome], rescan: bool = True
     ) -> Outcome:
         """Do `work` on the gallery as it is now, and again if it changes meanwhile or proves damaged."""
@@ -275,7 +274,7 @@ class Index:
         if waiting:
             index.put(waiting)
 
-    def _read(
+    def _read[Outcome](
         self, read: Callable[[str], Outcome], paths: Collection[str], label: str
     ) -> Iterable[tuple[str, Outcome]]:
         """Each path with what was read from it. One that fails is reported and left out."""

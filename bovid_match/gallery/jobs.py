@@ -20,7 +20,6 @@ from bovid_match.results.answers import Failure
 from bovid_match.search.enrolled import Enrolled, Entry
 from bovid_match.sightings.naming import Namer
 from bovid_match.tables.batch import Row
-from bovid_match.threads import Outcome
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Job:
             )
         return _on_worker, (self.root, self.index.file, self.matcher, self.among, self.token)
 
-    def use(self, work: Callable[[Enrolled], Outcome]) -> Outcome:
+    def use[Outcome](self, work: Callable[[Enrolled], Outcome]) -> Outcome:
         return self.index.use(self.matcher.describer, work, rescan=False)
 
     @property
@@ -78,7 +77,7 @@ class Job:
     def mixed(self, animal: str) -> vetting.Finding | None:
         return self.use(lambda enrolled: vetting.mixed(self.matcher, animal, enrolled))
 
-    def suspects(self, against: "Job | None", animal: str) -> Suspects:
+    def suspects(self, against: Job | None, animal: str) -> Suspects:
         earlier = _searched(self.index.file, self.token)
 
         def search(theirs: Enrolled | None) -> Suspects:

@@ -125,7 +125,7 @@ def entry_names(root: Path, action: str = "*") -> list[str]:
     """Newest first."""
     try:
         names = os.listdir(root / LOG)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
     ending = ".json" if action == "*" else f"-{action}.json"
     return sorted(

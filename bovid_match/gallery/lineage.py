@@ -16,10 +16,10 @@ class Life:
     """One animal through all its IDs."""
 
     id: str
-    merged_into: "Life | None" = None
+    merged_into: Life | None = None
 
     @property
-    def today(self) -> "Life":
+    def today(self) -> Life:
         life = self
         while life.merged_into:
             life = life.merged_into

@@ -36,7 +36,7 @@ class Scan:
     empty: list[str] = field(default_factory=list)
     sightings: Iterator[Sighting] = field(default_factory=lambda: iter(()), repr=False)
 
-    def __iter__(self) -> "Scan":
+    def __iter__(self) -> Scan:
         return self
 
     def __next__(self) -> Sighting:
@@ -54,7 +54,7 @@ class Request:
     @classmethod
     def of(
         cls, root: Path, paths: Sequence[StrPath], save: StrPath | None, report: StrPath | None
-    ) -> "Request":
+    ) -> Request:
         if report:
             outputs.checked(report, outputs.PAGE)
         folder = exports.checked(save, [root]) if save else None

@@ -19,8 +19,7 @@ from urllib.parse import quote
 import platformdirs
 
 from bovid_match.errors import GalleryError
-from bovid_match.features.base import Kind, Packable
-from bovid_match.threads import Outcome
+from bovid_match.features.base import Packable
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +104,9 @@ class Store:
         mode = "rwc" if self._writable else "ro"
         name = f"file:{quote(os.fsencode(self.path), safe='')}?mode={mode}" if self.path else ""
         try:
-            self._database = sqlite3.connect(name, _SILENT_WAIT, check_same_thread=False, uri=True)
+            self._database = sqlite3.connect(
+                name, timeout=_SILENT_WAIT, check_same_thread=False, uri=True
+            )
         except sqlite3.Error as error:
             raise GalleryError(f"cannot use the index {self.path}: {error}") from error
         self.close = weakref.finalize(self, self._database.close)
@@ -219,7 +220,9 @@ class Store:
 
         self._transact(insert)
 
-    def get(self, key: str, kind: type[Kind], digests: Sequence[str]) -> dict[str, Kind]:
+    def get[Kind: Packable](
+        self, key: str, kind: type[Kind], digests: Sequence[str]
+    ) -> dict[str, Kind]:
         found = {}
         for digest, checksum, blob in self._select("digest, checksum, arrays", key, digests):
             # SQLite checks its own structure, but not the contents of a value.
@@ -246,7 +249,7 @@ class Store:
     def _rows(self, sql: str, *values: str) -> list[Any]:
         return self._transact(lambda database: database.execute(sql, values).fetchall())
 
-    def _transact(self, work: Callable[[sqlite3.Connection], Outcome]) -> Outcome:
+    def _transact[Outcome](self, work: Callable[[sqlite3.Connection], Outcome]) -> Outcome:
         """Do `work` in a transaction, and again for as long as another program holds the file."""
         deadline, announced = time.monotonic() + _WAIT_FOR_WRITER, False
         while True:

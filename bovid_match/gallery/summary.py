@@ -42,7 +42,7 @@ def read(root: Path, index: Path, describer: Describer) -> Summary | None:
                 return None
             kinds = {own.key: own.kind for own in describer.extractors}
             stacks = {key: kinds[key].unpack(file.read(key)) for key in stored["stacks"]}
-            return Summary(stamps, list(map(Entry, *stored["entries"])), stacks)
+            return Summary(stamps, list(map(Entry, *stored["entries"], strict=True)), stacks)
     except Exception:  # a damaged archive can raise nearly anything
         return None
 

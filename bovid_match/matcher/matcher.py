@@ -74,7 +74,7 @@ class Matcher:
         rate = self.options.false_match_rate
         return digest_of(keys.key_for(self.options), self.method, self.calibration, rate)
 
-    def for_one_of(self, tries: int) -> "Matcher":
+    def for_one_of(self, tries: int) -> Matcher:
         """Stricter, so that a stranger who is asked about so many times is named no more often."""
         stricter = copy(self)
         stricter.options = replace(

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 class Result(Answer):
     """What `identify` and `verify` return."""
 
-    def draw(self, candidate: int = 0) -> "Image":
+    def draw(self, candidate: int = 0) -> Image:
         """Each view beside that candidate's photo, with the head boxes and what matched."""
         from bovid_match.reports.pictures import draw
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -12,11 +12,10 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numpy.typing import ArrayLike
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 DESCRIPTOR_BYTES = 32
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the machine code for later runs."""
     compiled = numba.njit(function, nogil=True, error_model="numpy")
     with suppress(RuntimeError):  # neither the install folder nor the user's cache can be written

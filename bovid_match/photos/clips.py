@@ -71,7 +71,7 @@ class Clip:
     started: datetime | None = None
 
     @classmethod
-    def open(cls, source: bytes | str, name: str) -> "Clip":
+    def open(cls, source: bytes | str, name: str) -> Clip:
         import av
 
         with _container_of(source, name) as container:
@@ -105,7 +105,7 @@ class Clip:
 
 
 @contextmanager
-def _container_of(source: bytes | str, name: str) -> Iterator["InputContainer"]:
+def _container_of(source: bytes | str, name: str) -> Iterator[InputContainer]:
     import av
 
     try:
@@ -132,7 +132,7 @@ def _container(start: bytes) -> str | None:
     return next((name for name, mark in _CONTAINERS.items() if re.match(mark, start, re.S)), None)
 
 
-def _timed(container: "InputContainer", name: str) -> Iterator[tuple[float, "VideoFrame", float]]:
+def _timed(container: InputContainer, name: str) -> Iterator[tuple[float, VideoFrame, float]]:
     """Every frame, with its seconds since the first and the width of its pixels over their height."""
     if not container.streams.video:
         return
@@ -152,9 +152,7 @@ def _timed(container: "InputContainer", name: str) -> Iterator[tuple[float, "Vid
         yield round(seconds, 6), frame, float(stretch)
 
 
-def _decoded(
-    container: "InputContainer", stream: "VideoStream", name: str
-) -> Iterator["VideoFrame"]:
+def _decoded(container: InputContainer, stream: VideoStream, name: str) -> Iterator[VideoFrame]:
     """A recorder's file often starts or ends in mid-picture, so damaged pictures are passed over."""
     import av
 
@@ -171,7 +169,7 @@ def _decoded(
         log.warning("%s is cut off or damaged in places; the rest of it is used", name)
 
 
-def _upright(frame: "VideoFrame", stretch: float) -> np.ndarray:
+def _upright(frame: VideoFrame, stretch: float) -> np.ndarray:
     pixels: np.ndarray = frame.to_ndarray(format="rgb24")
     if frame.interlaced_frame:  # its two fields were taken at different times
         pixels = np.ascontiguousarray(pixels[::2])

@@ -20,7 +20,6 @@ from PIL import AvifImagePlugin, ExifTags, Image, ImageOps, UnidentifiedImageErr
 from bovid_match import threads
 from bovid_match.errors import PhotoError
 from bovid_match.photos import tags
-from bovid_match.threads import Item, Outcome
 
 MAX_PIXELS = 256_000_000  # above a 200-megapixel phone
 MAX_BYTES = 1_000_000_000  # that many pixels as an uncompressed TIFF
@@ -54,7 +53,7 @@ class Photo:
     name: str
     pixels: np.ndarray
     size: tuple[int, int]
-    source: "PhotoSource | None" = field(default=None, repr=False)
+    source: PhotoSource | None = field(default=None, repr=False)
     sha256: str | None = None
     box: tuple[int, ...] | None = None
     covered: np.ndarray | None = field(default=None, repr=False)
@@ -118,7 +117,7 @@ def load(source: PhotoSource, name: str = "photo", side: float = WORKING_SIDE) -
         raise PhotoError(f"{name}: {_cause(error)}") from error
 
 
-def attempted(read: Callable[[Item], Outcome], source: Item) -> Outcome | PhotoError:
+def attempted[Item, Outcome](read: Callable[[Item], Outcome], source: Item) -> Outcome | PhotoError:
     """For a job that goes on past a bad photo."""
     try:
         return read(source)
@@ -169,7 +168,7 @@ def is_photo(path: str) -> bool:
         return True
     try:
         Image.open(path, formats=_FORMATS).close()
-    except (OSError, Image.DecompressionBombError):
+    except OSError, Image.DecompressionBombError:
         return False
     return True
 

@@ -35,7 +35,7 @@ class View(Photo):
     segments: Segments | None = None
     bare: np.ndarray | None = field(default=None, repr=False)
     hidden: np.ndarray | None = None
-    before_hiding: "View | None" = None
+    before_hiding: View | None = None
 
     @property
     def advice(self) -> str | None:
@@ -46,7 +46,7 @@ class View(Photo):
     def kind(self) -> str | None:
         return KINDS[self.segments.kinds.argmax()] if self.segments else None
 
-    def turned(self, turn: int) -> "View":
+    def turned(self, turn: int) -> View:
         quarters = turn - self.framing.turn
 
         def rotated(image: np.ndarray) -> np.ndarray:
@@ -61,7 +61,7 @@ class View(Photo):
             framing=replace(self.framing, turn=turn),
         )
 
-    def covering(self, mask: np.ndarray | None) -> "View":
+    def covering(self, mask: np.ndarray | None) -> View:
         if mask is None:
             return self
         bare = self.pixels if self.bare is None else self.bare
@@ -69,7 +69,7 @@ class View(Photo):
         mask = mask if self.covered is None else np.maximum(mask, self.covered)
         return replace(self, pixels=filled_in(self.pixels, mask), covered=mask, bare=bare)
 
-    def hiding(self, mask: np.ndarray) -> "View":
+    def hiding(self, mask: np.ndarray) -> View:
         return replace(self.covering(mask), hidden=mask, before_hiding=self)
 
 
@@ -83,7 +83,7 @@ class Framer:
     checks_quality: bool = True
 
     @classmethod
-    def of(cls, options: Options) -> "Framer":
+    def of(cls, options: Options) -> Framer:
         if options.preset or not options.crop:
             return cls(checks_quality=not options.preset)
         detector = opened(options.detector) if options.detector else None

@@ -74,7 +74,7 @@ def _stated(network: Network, key: str, kind: Any, usual: Any) -> Any:
     """Both exporters write their metadata as Python literals."""
     try:
         value = ast.literal_eval(network.metadata.get(key, repr(usual)))
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         value = None
     if not isinstance(value, kind):
         raise network.error(f"its metadata {key} cannot be read: {network.metadata[key][:80]!r}")

@@ -51,7 +51,7 @@ class Branches:
     values: tuple[tuple[str, float | None], ...]
 
     @classmethod
-    def of(cls, values: Mapping[str, float]) -> "Branches":
+    def of(cls, values: Mapping[str, float]) -> Branches:
         return cls(tuple((branch.name, values.get(branch.name)) for branch in BRANCHES))
 
     def __getattr__(self, name: str) -> Any:
@@ -104,7 +104,7 @@ class Candidate:
     attributes: dict[str, str] = field(default_factory=dict, hash=False)
 
     @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> "Candidate":
+    def from_dict(cls, fields: Mapping[str, Any]) -> Candidate:
         views = (
             ViewEvidence(v["view"], v["photo"], v["weight"], Branches.of(v))
             for v in fields["views"]
@@ -174,7 +174,7 @@ class Sources:
         views: Sequence[View],
         enrolled: Mapping[str, PhotoSource] | None = None,
         closest: str | None = None,
-    ) -> "Sources":
+    ) -> Sources:
         own = [
             ViewSource(
                 v.photo.pixels if v.source is None else v.source,

@@ -25,7 +25,7 @@ class Duplicate:
     @classmethod
     def of(
         cls, a: Entry, b: Entry, score: float, sure: bool, same_photo: bool = False
-    ) -> "Duplicate":
+    ) -> Duplicate:
         return cls(
             (a.animal, b.animal),
             score,

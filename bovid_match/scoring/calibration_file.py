@@ -43,7 +43,7 @@ def read(path: Path) -> dict[Key, Calibration]:
             )
             for models, entry in stored["methods"].items()
         }
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return {}
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise GalleryError(

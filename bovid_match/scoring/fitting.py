@@ -26,14 +26,14 @@ class Trial:
     other_day: bool
 
     @classmethod
-    def exhaustive(cls, truth: int, evidence: Evidence, other_day: bool) -> "Trial":
+    def exhaustive(cls, truth: int, evidence: Evidence, other_day: bool) -> Trial:
         """From one search, in which every animal had a close look."""
         others = np.arange(len(evidence.photos)) != truth
         return cls(
             truth, evidence, replace(evidence.of_animals(others), herd=evidence.herd - 1), other_day
         )
 
-    def versions(self, context: str) -> Iterator["Trial"]:
+    def versions(self, context: str) -> Iterator[Trial]:
         """With all its views, or with each alone."""
         if context == fusion.SEVERAL_VIEWS:
             yield self

@@ -37,7 +37,7 @@ class Decision:
     is_clear: bool
     supports: tuple[bool | None, ...] = ()
 
-    def doubted(self, reason: Reason) -> "Decision":
+    def doubted(self, reason: Reason) -> Decision:
         return replace(self, verdict="review", reason=reason)
 
 

@@ -13,15 +13,7 @@ import numpy as np
 
 from bovid_match import threads
 from bovid_match.errors import NotFoundError
-from bovid_match.features.base import (
-    Extractor,
-    Kind,
-    Packable,
-    Stackable,
-    Stored,
-    extracted,
-    stacked,
-)
+from bovid_match.features.base import Arrays, Extractor, Packable, Stored, extracted, stacked
 from bovid_match.features.record import RECORDS, PhotoRecord
 from bovid_match.photos.decode import Photo, PhotoSource, box_in, load, with_box, without_box
 from bovid_match.photos.framing import Framer, View
@@ -95,9 +87,7 @@ class Enrolled:
         self._inherited: dict[str, tuple[list[Entry], Any]] = {}
 
     @classmethod
-    def in_memory(
-        cls, photos: Iterable[tuple[str, PhotoSource]], describer: Describer
-    ) -> "Enrolled":
+    def in_memory(cls, photos: Iterable[tuple[str, PhotoSource]], describer: Describer) -> Enrolled:
         """Enrol (animal, photo) pairs that are in no gallery."""
 
         def enter(
@@ -115,7 +105,7 @@ class Enrolled:
         )
 
     @classmethod
-    def of_views(cls, views: Sequence[View]) -> "Enrolled":
+    def of_views(cls, views: Sequence[View]) -> Enrolled:
         """One animal of these views, whose features are extracted as they are needed."""
         held = {Entry("", view.digest, view.name): view for view in views}
 
@@ -144,7 +134,7 @@ class Enrolled:
             self.starts[animals] - counts.cumsum() + counts, counts
         )
 
-    def keeping(self, rows: np.ndarray) -> "Enrolled":
+    def keeping(self, rows: np.ndarray) -> Enrolled:
         """These photos alone, given in order. It shares the features that are loaded already."""
         if len(rows) == len(self.entries):
             return self
@@ -157,10 +147,10 @@ class Enrolled:
         part._whole = (self._whole[0], self._whole[1][rows]) if self._whole else (self, rows)
         return part
 
-    def without(self, rows: Collection[int]) -> "Enrolled":
+    def without(self, rows: Collection[int]) -> Enrolled:
         return self.keeping(np.delete(np.arange(len(self.entries)), list(rows)))
 
-    def only(self, animals: Collection[str]) -> "Enrolled":
+    def only(self, animals: Collection[str]) -> Enrolled:
         numbers = sorted(n for n in map(self.number_of, animals) if n is not None)
         if not numbers:
             raise NotFoundError("none of the animals searched has a readable photo")
@@ -168,7 +158,7 @@ class Enrolled:
         part.unread = [animal for animal in self.unread if animal in animals]
         return part
 
-    def inherit(self, earlier: "Enrolled") -> None:
+    def inherit(self, earlier: Enrolled) -> None:
         """Spare reading again what an earlier snapshot of the same gallery has loaded."""
         loaded = {key: (earlier.entries, stack) for key, stack in copy(earlier.stacks).items()}
         self._inherited = earlier._inherited | loaded
@@ -176,10 +166,12 @@ class Enrolled:
     def record(self, row: int) -> PhotoRecord:
         return self.features(RECORDS, row)
 
-    def features(self, stored: Stored[Kind], row: int) -> Kind:
+    def features[Kind: Packable](self, stored: Stored[Kind], row: int) -> Kind:
         return self.fetch(stored, [self.entries[row]])[0]
 
-    def stack(self, stored: Stored[Stackable], rows: np.ndarray | None = None) -> Stackable:
+    def stack[Stackable: Arrays](
+        self, stored: Stored[Stackable], rows: np.ndarray | None = None
+    ) -> Stackable:
         """Features of one shape along a new first axis. A stack of all the photos is kept."""
         if rows is not None:
             return stacked(self.fetch(stored, [self.entries[row] for row in rows]))
@@ -193,7 +185,7 @@ class Enrolled:
         """Reduce the last axis from photos to animals by its maximum, passing over NaN."""
         return np.fmax.reduceat(values, self.starts, axis=-1)
 
-    def _load(self, stored: Stored[Stackable]) -> Stackable:
+    def _load[Stackable: Arrays](self, stored: Stored[Stackable]) -> Stackable:
         earlier, old = self._inherited.pop(stored.key, ([], None))
         if old is None:
             return stacked(self.fetch(stored, self.entries))

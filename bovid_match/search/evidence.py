@@ -45,7 +45,7 @@ class Evidence:
         """(views, animals): the comparable views, or all of them for an animal that has none."""
         return self.comparable | ~self.comparable.any(axis=0)
 
-    def of_animals(self, animals: np.ndarray | slice) -> "Evidence":
+    def of_animals(self, animals: np.ndarray | slice) -> Evidence:
         return replace(
             self,
             values=self.values[..., animals],
@@ -53,7 +53,7 @@ class Evidence:
             comparable=self.comparable[:, animals],
         )
 
-    def of_views(self, views: list[int] | np.ndarray) -> "Evidence":
+    def of_views(self, views: list[int] | np.ndarray) -> Evidence:
         return replace(
             self,
             values=self.values[:, views],
@@ -61,12 +61,12 @@ class Evidence:
             comparable=self.comparable[views],
         )
 
-    def of_animal(self, animal: int) -> "Evidence":
+    def of_animal(self, animal: int) -> Evidence:
         """With only the views that count for it."""
         own = self.of_animals(slice(animal, animal + 1))
         return own.of_views(own.counted[:, 0])
 
-    def each_alone(self) -> "Evidence":
+    def each_alone(self) -> Evidence:
         """What each animal would have got, had it been the only one enrolled."""
         values = [
             np.where(branch.needs_herd & ~np.isnan(own), branch.nothing, own)
@@ -74,7 +74,7 @@ class Evidence:
         ]
         return replace(self, values=np.array(values), herd=1)
 
-    def of_branches(self, names: Collection[str]) -> "Evidence":
+    def of_branches(self, names: Collection[str]) -> Evidence:
         kept = [n for n, branch in enumerate(self.branches) if branch.name in names]
         return replace(self, branches=[self.branches[n] for n in kept], values=self.values[kept])
 

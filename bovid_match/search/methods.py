@@ -44,7 +44,7 @@ class Method:
     hides_shared: bool = True
 
     @classmethod
-    def of(cls, options: Options, effort: Effort | None = None) -> "Method":
+    def of(cls, options: Options, effort: Effort | None = None) -> Method:
         match name := options.method_name:
             case "gms":
                 return cls._of_gms(options)
@@ -64,7 +64,7 @@ class Method:
         )
 
     @classmethod
-    def _of_gms(cls, options: Options) -> "Method":
+    def _of_gms(cls, options: Options) -> Method:
         """An ablation has a name of its own, and so none of the bundled thresholds."""
         name, orb = "gms-paper" if options.preset else "gms", Orb(options.keypoints or KEYPOINTS)
         count = GmsCount(not options.preset, options.rotation, options.scale)
@@ -88,10 +88,10 @@ class Method:
         """Whether it may answer from a quicker pass than its own."""
         return self.retrieval is not None and self.effort.photos != ALL
 
-    def without(self, *names: str) -> "Method":
+    def without(self, *names: str) -> Method:
         return replace(self, branches=tuple(b for b in self.branches if b.name not in names))
 
-    def herdless(self) -> "Method":
+    def herdless(self) -> Method:
         """For comparing photo with photo, where the others are no herd of other animals."""
         return self.without(*(branch.name for branch in self.branches if branch.needs_herd))
 

@@ -1,11 +1,11 @@
 """What the cascade and its branches know of one query so far."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from bovid_match.features.base import Extractor, Stackable
+from bovid_match.features.base import Arrays, Extractor
 from bovid_match.matching.affine import Alignment
 from bovid_match.photos.decode import Photo
 from bovid_match.photos.framing import View
@@ -13,7 +13,6 @@ from bovid_match.search.enrolled import Enrolled, Entry
 from bovid_match.search.poses import posed
 from bovid_match.search.settings import Effort
 
-Value = TypeVar("Value")
 # What has been worked out for a pose and an enrolled photo, under the name of that work.
 Known = dict[tuple[str, Photo, Entry], Any]
 
@@ -44,10 +43,10 @@ class Search:
     def pose(self, view: int, row: int) -> Photo:
         return self.poses[view][self.tilts[view, row]]
 
-    def once(self, name: str, pose: Photo, row: int, work: Callable[[], Value]) -> Value:
+    def once[Value](self, name: str, pose: Photo, row: int, work: Callable[[], Value]) -> Value:
         return self.once_each(name, pose, [row], lambda _: [work()])[0]
 
-    def once_each(
+    def once_each[Value](
         self,
         name: str,
         pose: Photo,
@@ -62,14 +61,16 @@ class Search:
             self._known.update(zip([keys[place] for place in new], work(places), strict=True))
         return [self._known[key] for key in keys]
 
-    def load(self, extractor: Extractor[Stackable], rows: np.ndarray) -> Stackable:
+    def load[Stackable: Arrays](
+        self, extractor: Extractor[Stackable], rows: np.ndarray
+    ) -> Stackable:
         """These photos' features as a stack. `loaded` then gives each without reading it again."""
         stack = self.enrolled.stack(extractor, rows)
         key = extractor.key
         self._loaded |= {(key, row): (stack, n) for n, row in enumerate(rows.tolist())}
         return stack
 
-    def loaded(self, extractor: Extractor[Stackable], row: int) -> Stackable:
+    def loaded[Stackable: Arrays](self, extractor: Extractor[Stackable], row: int) -> Stackable:
         """A stack of one."""
         stack, number = self._loaded[extractor.key, row]
         return stack.at(slice(number, number + 1))

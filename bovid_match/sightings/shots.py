@@ -37,7 +37,7 @@ class Shot:
     merit: float
 
     @classmethod
-    def of(cls, photo: Photo, framing: Framing, size: tuple[int, int], is_crowded: bool) -> "Shot":
+    def of(cls, photo: Photo, framing: Framing, size: tuple[int, int], is_crowded: bool) -> Shot:
         """`size` is that of the source, if the `photo` was reduced from it."""
         face, head = face_of(framing), boxes.WHOLE if framing.box is None else framing.box
         held = (photo.pixels.shape[1], len(photo.pixels))

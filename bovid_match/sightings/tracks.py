@@ -63,7 +63,7 @@ class Stretch:
         """Only clear ones, if there is one."""
         return [own for own in self.kept if own.shot.is_clear][:count] or self.kept[:1]
 
-    def resembles(self, other: "Stretch") -> bool:
+    def resembles(self, other: Stretch) -> bool:
         pairs = product(self.best(_KEPT_SHOTS), other.best(_KEPT_SHOTS))
         return any(ours.vector @ theirs.vector > SIGHTINGS.other_head for ours, theirs in pairs)
 

@@ -43,7 +43,7 @@ def fit(
 ) -> None:
     """Minimise `loss_at(step, rng)`. Each step has its own seed, so resuming changes nothing."""
     parts: list[nn.Module | torch.optim.Optimizer] = [model, *optimisers]
-    model.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model.train().to(memory_format=torch.channels_last)
     first, saved = _resume(parts, run), time.monotonic()
     for step in run.progress(range(first, run.steps), run.steps - first, "Training"):
         torch.manual_seed(run.seed * run.steps + step)

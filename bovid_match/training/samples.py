@@ -26,7 +26,7 @@ class Sample:
     @classmethod
     def of(
         cls, pixels: np.ndarray, side: int, day: str = "", surface: np.ndarray | None = None
-    ) -> "Sample":
+    ) -> Sample:
         """Keep a photo for a network whose input is `side` pixels square."""
         square = resize(pixels, (int(side * _SPARE),) * 2)
         if surface is not None:

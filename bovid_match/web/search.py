@@ -11,7 +11,6 @@ from bovid_match import durable, threads
 from bovid_match.errors import BovidError
 from bovid_match.gallery import journal
 from bovid_match.gallery.gallery import Gallery
-from bovid_match.progress import Item
 from bovid_match.results.duplicate import Duplicate
 
 _FIELDS = ("animals", "score", "verdict", "photos", "sha256", "same_photo")
@@ -67,7 +66,7 @@ class Search:
         finally:
             self._running.release()
 
-    def _counted(self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    def _counted[Item](self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
         self.done, self.total = 0, total
         for item in items:
             self.done += 1

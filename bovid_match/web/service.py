@@ -27,7 +27,6 @@ from bovid_match.options import MAX_VIEWS, Options
 from bovid_match.photos.decode import PhotoSource, Upload, encoded, fitted, load
 from bovid_match.photos.framing import Framer
 from bovid_match.results.answers import Sources
-from bovid_match.threads import Outcome
 from bovid_match.web.kept import Kept
 from bovid_match.web.search import Search
 
@@ -54,7 +53,7 @@ class Service:
         # Only these threads hold pixels, which bounds the memory whatever the queue's length.
         self._workers = ThreadPoolExecutor(threads.count() + 1, "request")
 
-    async def work(self, work: Callable[[], Outcome]) -> Outcome:
+    async def work[Outcome](self, work: Callable[[], Outcome]) -> Outcome:
         return await asyncio.wrap_future(self._workers.submit(work))
 
     def ask(self, photos: Sequence[Upload], claim: str | None, **given: Any) -> tuple[str, Result]:

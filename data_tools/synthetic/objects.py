@@ -152,7 +152,7 @@ def _caption(easel: _Easel) -> None:
         panel, corner.astype(int).tolist(), (corner + size).astype(int).tolist(), [255], -1
     )
     panel, ink = easel.turned(
-        [panel, easel.writing(corner + 1, size - 2)], corner + size / 2, rng.choice([0, 4, 35])
+        [panel, easel.writing(corner + 1, size - 2)], corner + size / 2, int(rng.choice([0, 4, 35]))
     )
     is_light = rng.random() < 0.7
     if rng.random() < 0.55:
@@ -170,7 +170,7 @@ def _bars(easel: _Easel) -> None:
     for grid in (sheet, sheet.T)[: rng.integers(1, 3)]:
         for start in range(rng.integers(gap), easel.side, gap):
             grid[start : start + width] = 255
-    [sheet] = easel.turned([sheet], np.full(2, easel.side / 2), rng.choice([5, 60]))
+    [sheet] = easel.turned([sheet], np.full(2, easel.side / 2), int(rng.choice([5, 60])))
     easel.put(sheet, easel.material(), shadow=True)
 
 
@@ -222,7 +222,7 @@ def _blob(easel: _Easel, centre: np.ndarray, softness: float) -> np.ndarray:
     offsets = (np.indices(easel.shape, np.float32).T - centre) / (
         easel.side * rng.uniform(0.07, 0.25, 2)
     )
-    reach = np.linalg.norm(offsets, rng.choice([1, 2, 8]), axis=2)
+    reach = np.linalg.norm(offsets, int(rng.choice([1, 2, 8])), axis=2)
     reach += rng.uniform(0, 0.3) * field(rng, easel.shape, 9, 9)
     return (255 * step(1 - reach, softness)).astype(np.uint8)
 

@@ -19,7 +19,6 @@ from bovid_match.matcher import keys
 @pytest.fixture
 def old(tmp_path):
     with tarfile.open(Path(__file__).with_name("written-by-0.1.0.tar.xz")) as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
         archive.extractall(tmp_path)
     return tmp_path / "gallery"
 
