@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ from bovid_match.tables.table import TableSource
 log = logging.getLogger(__name__)
 
 _Paired = tuple[np.ndarray, np.ndarray, np.ndarray]  # scores, whether one animal, the first animal
+_Scorer = Callable[[Source, Sequence[Source]], list[float]]  # one photo, with each reference
 _NEAR_IDENTICAL = 0.5  # correlation of fine detail; photos from different days stay near 0
 _LONGEST_CMC = 50  # ranks
 _MISTAKES = 12  # that are kept for a report
@@ -61,7 +62,7 @@ def evaluate(
         outside = Outside(scores, dataset)
         outcomes = ask_all(outside.asker, outside.enrolled, dataset.all_queries(), progress)
         paired = _score_pairs(
-            lambda a, b: outside.between([a], [b]).item(),
+            lambda asked, references: outside.between([asked], references)[0].tolist(),
             dataset,
             across or not outside.is_square,
             progress,
@@ -78,7 +79,7 @@ def evaluate(
             twins,
             len(outcomes.closed),
         )
-    paired = _score_pairs(partial(_as_a_claim, matcher), dataset, across, progress)
+    paired = _score_pairs(_as_claims(matcher), dataset, across, progress)
     found = _summary(
         matcher.options.method_name,
         dataset,
@@ -171,23 +172,37 @@ def _classification(
     }
 
 
-def _as_a_claim(matcher: Matcher, asked: Source, reference: Source) -> float:
-    enrolled = matcher.enrol([("", reference)])
-    evidence = matcher.method.compare(matcher.views([asked]), enrolled).evidence
-    return float(matcher.decide(evidence, enrolled.animals, 0).log_odds[0])
+def _as_claims(matcher: Matcher) -> _Scorer:
+    """Each reference is enrolled alone, and only once for all its pairs."""
+
+    @cache
+    def alone(reference: Source) -> Enrolled:
+        return matcher.enrol([("", reference)])
+
+    def score(asked: Source, references: Sequence[Source]) -> list[float]:
+        views = matcher.views([asked])
+        found = (matcher.method.compare(views, alone(own)).evidence for own in references)
+        return [float(matcher.decide(evidence, [""], 0).log_odds[0]) for evidence in found]
+
+    return score
 
 
-def _score_pairs(
-    score: Callable[[Source, Source], float], dataset: Dataset, across: bool, progress: Progress
-) -> _Paired:
+def _score_pairs(score: _Scorer, dataset: Dataset, across: bool, progress: Progress) -> _Paired:
+    """The later photo of a pair is the one that is asked about."""
     photos = [(animal, photo, False) for animal, photo in dataset.gallery_photos]
     photos += [
         (a, photo, True) for a, own in dataset.queries.items() for views in own for photo in views
     ]
     animals, paths, sides = zip(*photos, strict=True)
     pairs, same = draw_pairs(animals, sides if across else None)
-    scored = threads.each(lambda pair: score(paths[pair.max()], paths[pair.min()]), pairs)
-    scores = np.array(list(progress(scored, len(pairs), "Scoring pairs")))
+    asked, references, scores = pairs.max(axis=1), pairs.min(axis=1), np.empty(len(pairs))
+
+    def fill(photo: int) -> None:
+        own = asked == photo
+        scores[own] = score(paths[photo], [paths[other] for other in references[own]])
+
+    photos_asked = np.unique(asked).tolist()
+    list(progress(threads.each(fill, photos_asked), len(photos_asked), "Scoring pairs"))
     return scores, same, np.array(animals)[pairs[:, 0]]
 
 

@@ -123,6 +123,17 @@ def test_each_photo_is_extracted_once(herd, monkeypatch):
     assert (bm.similarity([], photos[:1]).shape, bm.embed([]).shape) == ((0, 1), (0, 512))
 
 
+def test_evaluate_does_not_extract_a_photo_for_each_of_its_pairs(herd, monkeypatch):
+    extract, seen = SmallOrb.extract, Counter()
+    monkeypatch.setattr(
+        SmallOrb, "extract", lambda self, photo: seen.update([photo.name]) or extract(self, photo)
+    )
+    monkeypatch.setenv("BOVID_THREADS", "1")  # two threads may start on one photo together
+    found = bm.evaluate(herd)
+    assert found.counts["pairs"] > 2 * len(seen)
+    assert max(seen.values()) == 3  # to identify, and once for each side of a pair
+
+
 def test_the_cattle_papers_ablations(folder, views):
     def count(**options):
         return int(
