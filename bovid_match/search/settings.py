@@ -28,7 +28,7 @@ EXHAUSTIVE = Effort(photos=ALL, photos_of_one=ALL, by_leading=ALL, close_photos=
 EVERY_ANIMAL = Effort(photos=ALL, by_leading=ALL, finalists=ALL)
 # For searching a gallery with its own photos, where each pair is met from both sides.
 BRIEF = replace(GLANCE, tilts=Effort.tilts, photos=64, close_photos=2, finalists=1)
-SCREEN = replace(GLANCE, photos=20, photos_of_one=2, by_leading=1, finalists=1)
+SCREEN = replace(GLANCE, photos=32, photos_of_one=2, by_leading=1, finalists=1)
 
 
 @dataclass(frozen=True)
