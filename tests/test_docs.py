@@ -1,5 +1,6 @@
 """Run each page's `python` and `sh` blocks, among the files that examples/README.md describes."""
 
+import inspect
 import os
 import re
 import shutil
@@ -10,7 +11,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from PIL.Image import Image
 
+import bovid_match as bm
 from benchmarks.bench import COMMAND
 from benchmarks.serving import serving
 from data_tools.render_herd import Plan, render_herd
@@ -83,3 +86,13 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall("^#+ (.*)", path.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_help_can_show_the_signature_of_every_public_call():
+    public = [getattr(bm, name) for name in bm.__all__]
+    classes = filter(inspect.isclass, public)
+    members = [own for kind in classes for name, own in inspect.getmembers(kind) if name[0] != "_"]
+    signatures = {
+        own: inspect.signature(own) for own in public + members if inspect.isfunction(own)
+    }
+    assert signatures[bm.Result.draw].return_annotation is Image

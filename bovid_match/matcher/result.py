@@ -1,12 +1,10 @@
 """An answer that can show its own evidence. The drawing code is imported when it is first used."""
 
 import os
-from typing import TYPE_CHECKING
+
+from PIL.Image import Image
 
 from bovid_match.results.answers import Answer
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 
 class Result(Answer):
