@@ -19,12 +19,12 @@ def run(bench):
     bench.table("Pair accuracy on sheep, by network and loss", rows)
 
 
-def _pair_accuracy(bench, network, loss, seed=0):
+def _pair_accuracy(bench, network, loss):
     """From nothing, with the paper's recipe. `train` keeps the fewest animals out that it can."""
-    sheep, model = bench.folders["sheep-faces"], bench.work / f"{network}-{loss}-{seed}.onnx"
+    sheep, model = bench.folders["sheep-faces"], bench.work / f"{network}-{loss}.onnx"
     if not model.exists():
         bench.work.mkdir(parents=True, exist_ok=True)
-        recipe = {"network": network, "loss": loss, "seed": seed, "flip": True, "validation": 0.01}
+        recipe = {"network": network, "loss": loss, "flip": True, "validation": 0.01}
         bm.train(sheep / "train", model, preset="paper", crop=False, **recipe)
     return with_interval(
         bm.evaluate(sheep, method="embedding", model=model, crop=False).pairs["accuracy"]
