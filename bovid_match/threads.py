@@ -64,13 +64,13 @@ def each[Item, Outcome](
 ) -> Iterator[Outcome]:
     """Like `map`, on all cores, with only `ahead` items for each core waiting at a time.
 
-    Work that calls `each` again runs that part in its own thread, so nesting cannot deadlock.
+    Those start at once. Work that calls `each` again runs that part in its own thread, so nesting
+    cannot deadlock.
     """
     workers = count()
     if workers == 1:
-        yield from map(work, items)
-    else:
-        yield from _pool(workers, os.getpid()).map(work, items, buffersize=ahead * workers)
+        return map(work, items)
+    return _pool(workers, os.getpid()).map(work, items, buffersize=ahead * workers)
 
 
 def ahead[Item](items: Iterator[Item], most: int) -> Iterator[Item]:

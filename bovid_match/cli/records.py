@@ -16,6 +16,7 @@ from bovid_match.cli.shared import (
     gallery_option,
     method_options,
     opened,
+    preload,
     register_of,
     table_of,
     table_options,
@@ -88,6 +89,7 @@ def enroll(
         or (animal is not None and photos and not batch)
     ):
         raise click.UsageError("give either an ID with photos, or --batch with no --set")
+    preload()
     with provisional(gallery):
         if batch:
             if not _print(opened(gallery).enroll_batch(batch, **table, **options), sink):

@@ -207,6 +207,7 @@ class Matcher:
             return blank
 
         comparison, decision = self.search(used, gallery, Wanted(claimed, options.top))
+        copies = explain.resent(comparison) if finds_copies else ()
         enrolled, claimed = comparison.enrolled, comparison.claimed
         listed = decision.order[: options.top] if claimed is None else [claimed]
         named = decision.reason and decision.reason.rival
@@ -216,7 +217,7 @@ class Matcher:
             for n in {*listed, *rivals}
         }
         candidates = tuple(explained[n] for n in listed)
-        resent = explain.resent(comparison) if finds_copies else ()
+        resent = tuple(copies)
         if resent and claimed is not None and not any(view.flaws for view in used):
             decision = decision.doubted(reasons.RESENT)
         compared = dict(zip(used, comparison.views, strict=True))

@@ -1,5 +1,7 @@
 """Put a search's findings into the fields of an answer."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from bovid_match import threads
@@ -78,10 +80,11 @@ def candidate(
     )
 
 
-def resent(comparison: Comparison) -> tuple[Resent, ...]:
+def resent(comparison: Comparison) -> Iterator[Resent]:
+    """The search starts at once, and goes on in other threads until its findings are read."""
     numbers = range(len(comparison.views))
     found = threads.each(lambda view: originals(comparison, view), numbers)
-    return tuple(
+    return (
         Resent(view.name, entry.animal, entry.photo)
         for view, entries in zip(comparison.views, found, strict=True)
         for entry in entries

@@ -75,7 +75,7 @@ class Branch:
         return np.full(search.shape, np.nan)
 
     def coarse(self, search: Search, rows: np.ndarray) -> None:
-        """Compare all views cheaply with the photos that retrieval has passed."""
+        """Compare all views cheaply with some of the photos that retrieval has passed."""
 
     def close(self, search: Search, view: int, animal: int) -> None:
         """Compare one view in full with one animal of the shortlist."""

@@ -29,6 +29,16 @@ def scanned(
     return search
 
 
+def _coarsely(branches: Sequence[Branch], search: Search, rows: np.ndarray) -> None:
+    """Each thread takes a share of the photos, so that one reads the index while another matches."""
+
+    def match(share: slice) -> None:
+        for branch in branches:
+            branch.coarse(search, rows[share])
+
+    threads.split(match, len(rows))
+
+
 class Cascade:
     """One query's way through the stages. A claimed animal passes all of them."""
 
@@ -54,16 +64,15 @@ class Cascade:
         count = self._effort.photos_of_one
         passed = [(animal, self._near.nearest_photos(animal, count)) for animal in sorted(animals)]
         self._search.rows.update(passed)
-        rows = np.concatenate([own for _, own in passed])
-        for branch in self._branches:
-            branch.coarse(self._search, rows)
+        _coarsely(self._branches, self._search, np.concatenate([own for _, own in passed]))
 
     def _reach_further(self) -> None:
         """Try one photo of each animal that came next in retrieval, untilted, and pass the best."""
         search, effort, leading = self._search, self._effort, self._branches[0]
         animals = self._near.next_best
         trial = scanned([leading], search.views, search.enrolled, replace(effort, tilts=(0,)))
-        leading.coarse(trial, np.concatenate([self._near.nearest_photos(a, 1) for a in animals]))
+        rows = np.concatenate([self._near.nearest_photos(animal, 1) for animal in animals])
+        _coarsely([leading], trial, rows)
         self.match_coarsely(self._leaders(trial.coarse[leading.name], animals, effort.from_further))
 
     def _look_closely(self) -> None:

@@ -14,7 +14,7 @@ from bovid_match.search.poses import posed
 from bovid_match.search.settings import Effort
 
 # What has been worked out for a pose and an enrolled photo, under the name of that work.
-Known = dict[tuple[str, Photo, Entry], Any]
+Known = dict[tuple[str, Photo | None, Entry], Any]
 
 
 class Search:
@@ -43,13 +43,16 @@ class Search:
     def pose(self, view: int, row: int) -> Photo:
         return self.poses[view][self.tilts[view, row]]
 
-    def once[Value](self, name: str, pose: Photo, row: int, work: Callable[[], Value]) -> Value:
+    def once[Value](
+        self, name: str, pose: Photo | None, row: int, work: Callable[[], Value]
+    ) -> Value:
+        """With no `pose`, the work is on the enrolled photo alone."""
         return self.once_each(name, pose, [row], lambda _: [work()])[0]
 
     def once_each[Value](
         self,
         name: str,
-        pose: Photo,
+        pose: Photo | None,
         rows: Sequence[int],
         work: Callable[[np.ndarray | slice], Iterable[Value]],
     ) -> list[Value]:

@@ -67,10 +67,10 @@ def shots_in(framer: Framer, path: Path) -> list[Shot]:
 def follow(framer: Framer, clip: Clip, progress: Progress) -> Iterator[Moment]:
     """If the clip breaks off, the tracks so far come out before the error does."""
     frames = enumerate(clip.frames(SIGHTINGS.looks_per_second))
-    glances = threads.each(partial(_glanced, framer, clip), frames, ahead=1)
     looks = math.ceil(clip.seconds * SIGHTINGS.looks_per_second)
     tracker, damage = Tracker(), None
     try:
+        glances = threads.each(partial(_glanced, framer, clip), frames, ahead=1)
         for frame in progress(glances, looks, Path(clip.name).name):
             ended = list(tracker.ended(frame.seconds))
             tracker.update(_spotted(framer, frame, tracker.expected(frame.seconds)))

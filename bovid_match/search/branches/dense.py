@@ -8,7 +8,6 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
-from bovid_match import threads
 from bovid_match.features.base import Extractor, Features, extracted, stacked
 from bovid_match.features.dense import GRID, Dense
 from bovid_match.options import Options
@@ -60,8 +59,8 @@ class DenseBranch(Branch):
                 "coarse dense", pose, rows.tolist(), lambda new: self._fits(pose, stack.at(new))
             )
 
-        by_view = threads.each(lambda poses: np.array(list(map(fits_of, poses))), search.poses)
-        for view, fits in enumerate(by_view):
+        for view, poses in enumerate(search.poses):
+            fits = np.array(list(map(fits_of, poses)))
             search.tilts[view, rows] = fits.argmax(axis=0)
             search.found[self.name][view, rows] = search.coarse[self.name][view, rows] = fits.max(0)
 

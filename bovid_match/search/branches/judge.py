@@ -58,13 +58,15 @@ class JudgeBranch(Branch):
 
     def term(self, values: np.ndarray) -> np.ndarray:
         """log(e^floor + e^value)."""
-        return np.logaddexp(self.floor, np.nan_to_num(values, nan=-np.inf))
+        return np.logaddexp(self.floor, np.fmax(values, -np.inf))
 
     def _judged(self, search: Search, view: int, row: int) -> float:
         pose, points = search.pose(view, row), search.loaded(self.grids, row).points[0]
         warp, _ = warp_between(extracted(self.grids, pose), points, search.alignments[view, row])
         ours = extracted(THUMBNAILS, pose)
-        theirs = search.enrolled.features(BARE_THUMBNAILS, row).filled()
+        theirs = search.once(
+            "thumbnail", None, row, lambda: search.enrolled.features(BARE_THUMBNAILS, row).filled()
+        )
         layers = overlay(ours.grey, theirs.grey, warp)
         if ours.covered.any() or theirs.covered.any():
             first, second = (resize(own.covered, (SIDE, SIDE)) for own in (ours, theirs))

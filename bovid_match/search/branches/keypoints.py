@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from bovid_match import threads
 from bovid_match.features.base import Extractor, Features, extracted, stacked
 from bovid_match.features.dense import GRID
 from bovid_match.features.keypoints import Keypoints
@@ -65,7 +64,7 @@ class KeypointBranch(Branch):
                 lambda new: self.strength(query, stack.at(new)),
             )
 
-        search.coarse[self.name][:, rows] = list(threads.each(fits_of, search.views))
+        search.coarse[self.name][:, rows] = list(map(fits_of, search.views))
 
     def close(self, search: Search, view: int, animal: int) -> None:
         own = search.views[view]
@@ -78,7 +77,7 @@ class KeypointBranch(Branch):
 
     def term(self, values: np.ndarray) -> np.ndarray:
         """log(floor + strength)."""
-        return np.log(self.floor + np.nan_to_num(values))
+        return np.log(self.floor + np.fmax(values, 0))
 
     def marks(self, query: View, other: View) -> Marks:
         ours, theirs = extracted(self.spots, query), stacked([extracted(self.spots, other)])
