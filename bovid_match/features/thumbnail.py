@@ -6,7 +6,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from bovid_match.features.base import Arrays, extracted
+from bovid_match.features.base import Arrays
 from bovid_match.photos.decode import Photo, resize
 from bovid_match.photos.framing import View
 from bovid_match.photos.masking import filled_in
@@ -66,7 +66,7 @@ class BareThumbnails:
     def extract(self, photo: Photo) -> Thumbnail:
         if isinstance(photo, View) and photo.bare is not None:
             photo = replace(photo, pixels=photo.bare)
-        return extracted(THUMBNAILS, photo)
+        return THUMBNAILS.extract(photo)
 
 
 THUMBNAILS, BARE_THUMBNAILS = Thumbnails(), BareThumbnails()

@@ -166,7 +166,7 @@ def _correlation(template: np.ndarray, field: np.ndarray, matrix: np.ndarray) ->
     seen = cv2.dilate(np.maximum(template[..., 1], moved[..., 1]), np.ones((3, 3))) < 0.5
     if seen.mean() < _LEAST_SEEN:
         return 0.0
-    first, second = (own[2:-2, 2:-2] for own in _details([template[..., 0], moved[..., 0]], seen))
+    first, second = (_detail(image[..., 0], seen)[2:-2, 2:-2] for image in (template, moved))
     return float((first * second).sum() / np.sqrt((first**2).sum() * (second**2).sum() + 1e-9))
 
 
@@ -176,17 +176,16 @@ def _layers(thumbnail: Thumbnail, size: np.ndarray) -> np.ndarray:
     return np.dstack([grey, (covered > 0) | (grey >= _BURNT)]).astype(np.float32)
 
 
-def _details(images: list[np.ndarray], seen: np.ndarray) -> list[np.ndarray]:
+def _detail(image: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """Fine detail at an even contrast, so that hair counts as much as the edge of a blaze.
 
     Each blur averages only what is `seen`, as the rest may have been added to one copy.
     """
     weight = seen.astype(np.float32)
 
-    def blurred(pictures: list[np.ndarray], sigma: float) -> list[np.ndarray]:
-        share = cv2.GaussianBlur(weight, (0, 0), sigma) + 1e-6
-        return [cv2.GaussianBlur(own * weight, (0, 0), sigma) / share for own in pictures]
+    def blurred(values: np.ndarray, sigma: float) -> np.ndarray:
+        total, share = (cv2.GaussianBlur(own, (0, 0), sigma) for own in (values * weight, weight))
+        return total / (share + 1e-6)
 
-    bands = list(map(np.subtract, blurred(images, 0.8), blurred(images, 2), strict=True))
-    powers = blurred([band**2 for band in bands], 4)
-    return [weight * band / np.sqrt(power + 4) for band, power in zip(bands, powers, strict=True)]
+    band = blurred(image, 0.8) - blurred(image, 2)
+    return weight * band / np.sqrt(blurred(band**2, 4) + 4)

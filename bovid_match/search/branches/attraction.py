@@ -66,10 +66,8 @@ class AttractionBranch(Branch):
         """The keypoint term of a usual photo, less this one's. An animal with none gets the highest
         of the others' values, so that it gains nothing by not having been looked at.
         """
-        highest = np.fmax.reduce(values, axis=-1, keepdims=True)
-        filled = np.where(
-            np.isnan(values), np.where(np.isnan(highest), self.usual, highest), values
-        )
+        highest = np.nan_to_num(np.fmax.reduce(values, axis=-1, keepdims=True), nan=self.usual)
+        filled = np.where(np.isnan(values), highest, values)
         return self.matching.term(np.array(self.usual)) - self.matching.term(filled)
 
     def _cohort(self, search: Search) -> dict[int, int]:

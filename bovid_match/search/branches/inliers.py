@@ -59,7 +59,7 @@ class InlierBranch(Branch):
 
     def term(self, values: np.ndarray) -> np.ndarray:
         """log(floor + inliers)."""
-        return np.log(self.floor + np.fmax(values, 0))
+        return np.log(self.floor + np.nan_to_num(values))
 
     def marks(self, query: View, other: View) -> Marks:
         return inlier_marks(self.keypoints, query, other)

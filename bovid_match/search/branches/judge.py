@@ -58,7 +58,7 @@ class JudgeBranch(Branch):
 
     def term(self, values: np.ndarray) -> np.ndarray:
         """log(e^floor + e^value)."""
-        return np.logaddexp(self.floor, np.fmax(values, -np.inf))
+        return np.logaddexp(self.floor, np.nan_to_num(values, nan=-np.inf))
 
     def _judged(self, search: Search, view: int, row: int) -> float:
         pose, points = search.pose(view, row), search.loaded(self.grids, row).points[0]

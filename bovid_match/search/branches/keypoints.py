@@ -77,7 +77,7 @@ class KeypointBranch(Branch):
 
     def term(self, values: np.ndarray) -> np.ndarray:
         """log(floor + strength)."""
-        return np.log(self.floor + np.fmax(values, 0))
+        return np.log(self.floor + np.nan_to_num(values))
 
     def marks(self, query: View, other: View) -> Marks:
         ours, theirs = extracted(self.spots, query), stacked([extracted(self.spots, other)])
